@@ -1,0 +1,46 @@
+PYTHON ?= python3
+# Which ROS 2 wheels to install when no ROS is sourced: kilted or jazzy.
+WHEELS ?= kilted
+BIN := $(CURDIR)/.venv/bin
+UV := $(or $(shell command -v uv),.tools/bin/uv)
+
+# A sourced ROS and the wheels crash when mixed, so the environment gets exactly one of them.
+ifneq ($(and $(ROS_DISTRO),$(shell $(PYTHON) -c 'import rclpy; print(1)' 2>/dev/null)),)
+READY := .venv/.ready-sourced-$(ROS_DISTRO)
+VENV_FLAGS := --system-site-packages
+ROS_FLAGS := --no-extra ros
+else
+READY := .venv/.ready-$(WHEELS)
+ROS_FLAGS := --group $(WHEELS)
+endif
+
+.PHONY: setup demo lint test colcon bench
+
+setup: $(READY)
+
+$(READY): pyproject.toml uv.lock | $(UV)
+	test -e $@ || $(UV) venv --quiet --clear --python $(PYTHON) $(VENV_FLAGS) .venv
+	$(UV) sync --quiet --locked --all-extras $(ROS_FLAGS)
+	touch $@
+
+.tools/bin/uv:
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv
+
+demo: setup
+	$(BIN)/phasefleet run examples/demo.yaml --backend ros
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest -m "not system"
+
+colcon: setup
+	cd ros2_ws && $(BIN)/colcon build
+
+bench: setup
+	$(BIN)/python benchmarks/engine.py

@@ -1,0 +1,1 @@
+"""Each make's firmware on a pseudo-terminal, moving a simulated body."""

@@ -1,0 +1,1 @@
+"""Serial drivers for real robots. Nothing here imports ROS."""

@@ -1,0 +1,1 @@
+"""The compiled engine: numba loops over the functions in control/ and plant/."""

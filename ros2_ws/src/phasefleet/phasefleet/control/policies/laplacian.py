@@ -1,0 +1,62 @@
+"""Laplacian phase control: the Kuramoto model on a graph.
+
+    uₖ = ∓(gain / nₖ) · Σⱼ aⱼₖ sin(θₖ − θⱼ)        − to synchronise, + to balance
+
+Source: Goto, "Attitude coordination with potential game approach by learning algorithm SAP", 2010.
+"""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from phasefleet.arrays import Numbers
+from phasefleet.control.policy import Channels, Goal, Memory, Policy, Robots, Tick
+from phasefleet.control.randomness import NUDGE as NUDGE_PURPOSE
+from phasefleet.control.randomness import uniforms
+from phasefleet.settings import Positive
+
+GAIN, BY_DEGREE, NUDGE = range(3)
+
+LARGEST_NUDGE = 0.01  # rad/s
+HILLTOP_WIDTH = 1e-3  # rad
+
+
+class Settings(Policy):
+    kind: Literal["laplacian"] = "laplacian"
+    goal: Goal = Field("sync", description="Align the headings, or cancel them out.")
+    gain: Positive = Field(1.0, description="Coupling strength, 1/s.")
+    normalize: Literal["degree", "fleet", "none"] = Field(
+        "degree", description="Divide the gain by the weighted in-degree, the number of robots, or nothing."
+    )
+
+    stiffness_key: ClassVar[str] = "gain"
+    stiffness_mend: ClassVar[str] = "lower the gain"
+
+    @property
+    def aim(self) -> Goal:
+        return self.goal
+
+    def coupling(self, robots: Robots) -> Numbers:
+        degree = np.where(robots.degree > 0, robots.degree, 1)
+        return self.gain / {"degree": degree, "fleet": robots.fleet_size, "none": 1}[self.normalize]
+
+
+def prepare(settings: Settings, robots: Robots) -> list[Numbers]:
+    sign = 1 if settings.goal == "sync" else -1
+    gain = settings.gain / (robots.fleet_size if settings.normalize == "fleet" else 1)
+    nudge = LARGEST_NUDGE * (2 * uniforms(robots.address, 0, NUDGE_PURPOSE)[0] - 1)
+    return [sign * gain, settings.normalize == "degree", nudge]
+
+
+def speak(tick: Tick, memory: Memory, say: Channels) -> None:
+    say[0] = tick.phasor
+
+
+def steer(tick: Tick, memory: Memory, heard: Channels) -> float:
+    gain = memory[GAIN] / (tick.weight if memory[BY_DEGREE] and tick.weight > 0 else 1.0)
+    offsets = tick.phasor * heard[0].conjugate()  # Σⱼ aⱼₖ e^{i(θₖ − θⱼ)}
+    torque, curvature = gain * offsets.imag, gain * offsets.real
+    # No torque and negative curvature is an unstable rest point, such as two robots back to back.
+    on_hilltop = abs(torque) + 1e-12 < -curvature * HILLTOP_WIDTH
+    return -torque + (memory[NUDGE] if on_hilltop else 0.0)

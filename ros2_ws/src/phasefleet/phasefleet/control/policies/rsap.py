@@ -1,0 +1,125 @@
+"""Restrictive spatial adaptive play: a potential game over M headings.
+
+Action a means the heading 2πa/M + ω0·t, and is worth
+
+    Uᵢ = ±(1/N) · Σⱼ aⱼᵢ cos(θᵢ − θⱼ)        + to synchronise, − to balance
+
+On its turn a robot tries each adjacent action with probability 1/z, where z counts those and its own,
+and keeps the trial with probability 1 / (1 + e^{−βΔU}). Play then samples the law ∝ e^{β·potential}.
+
+Source: Goto, "Attitude coordination with potential game approach by learning algorithm SAP", 2010.
+"""
+
+import math
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from phasefleet.arrays import Floats, Numbers
+from phasefleet.control.elementary import TAU, dot, log, nearest, phasor, wrap
+from phasefleet.control.policy import Channels, Clock, Goal, Memory, Policy, Robots, Tick
+from phasefleet.control.randomness import TRIAL, Address, uniforms
+from phasefleet.control.turns import Turns
+from phasefleet.errors import SettingError
+from phasefleet.settings import NonNegative, Positive, Whole
+
+ACTION, ACTIONS, WORTH, BETA, BETA_RISE, PULL = range(6)
+
+UNDECIDED = -1.0
+TURN_PULL = 3.0  # 1/s, towards the action's heading
+
+
+def _constant_as_range(beta: Any) -> Any:
+    return beta if isinstance(beta, list | tuple) else (beta, beta)
+
+
+class Settings(Policy):
+    kind: Literal["rsap"] = "rsap"
+    goal: Goal = Field("sync", description="Align the headings, or cancel them out.")
+    actions: Annotated[Whole, Field(ge=2, le=3600)] = Field(4, description="M, the number of headings.")
+    beta: Annotated[tuple[NonNegative, NonNegative], BeforeValidator(_constant_as_range)] | None = Field(
+        None,
+        description="β, or [start, end] for a linear rise over the stage. "
+        "By default it rises from 1 to 12 times N / (1 − cos(2π/M)).",
+    )
+    slot: Positive = Field(0.5, description="Time between revisions, s.")
+    schedule: Literal["parallel", "sequential"] = Field(
+        "parallel", description="In each slot, a set of robots that are not neighbours revises, or one robot."
+    )
+
+    @property
+    def aim(self) -> Goal:
+        return self.goal
+
+    @property
+    def language(self) -> str:
+        return f"one of {self.actions} actions to {self.goal}, in {self.schedule} slots of {self.slot:g} s"
+
+    def harmonics(self, fleet_size: int) -> tuple[int, ...]:
+        return (0,)
+
+    def turns(self, clock: Clock) -> Turns:
+        return Turns(clock.first, max(self.slot / clock.period, 1.0), self.schedule == "sequential")
+
+    def betas(self, fleet_size: int) -> tuple[float, float]:
+        scale = fleet_size / (1 - math.cos(TAU / self.actions))
+        return self.beta or (scale, 12 * scale)
+
+    def check(self, robots: Robots) -> None:
+        if not robots.symmetric:
+            raise SettingError(
+                ("kind",),
+                "rsap needs a fixed, undirected graph, or the game has no potential; "
+                "set graph.directed: false, or use the laplacian policy",
+            )
+        shortest = robots.delay + robots.period
+        if self.slot < shortest * (1 - 1e-9):
+            raise SettingError(
+                ("slot",),
+                f"a slot of {self.slot:g} s ends before neighbours can hear of a revision; "
+                f"make it at least {shortest:g} s (one tick plus the network's delay)",
+            )
+
+    def describe(self, first: Floats, second: Floats) -> dict[str, Floats]:
+        return {"action": first}
+
+
+def prepare(settings: Settings, robots: Robots) -> list[Numbers]:
+    worth = (1 if settings.goal == "sync" else -1) / robots.fleet_size
+    start, end = settings.betas(robots.fleet_size)
+    # A player has no body to turn, so it is on its action by the next tick.
+    pull = np.where(robots.is_player, 1 / robots.period, min(TURN_PULL, 0.5 / robots.period))
+    return [UNDECIDED, settings.actions, worth, start, end - start, pull]
+
+
+def on_circle(action: float, actions: float) -> float:
+    return action - actions * math.floor((action + 0.5) / actions)
+
+
+def speak(tick: Tick, memory: Memory, say: Channels) -> None:
+    if memory[ACTION] == UNDECIDED:
+        closest = nearest((tick.heading - tick.omega0 * tick.time) * memory[ACTIONS] / TAU)
+        memory[ACTION] = on_circle(closest, memory[ACTIONS])
+    say[0] = phasor(TAU * memory[ACTION] / memory[ACTIONS])
+
+
+def propose(address: Address, tick: int) -> tuple[float, float]:
+    """The luck of one turn: a draw that picks the trial, and the logit that βΔU must beat."""
+    pick, accept, _, _ = uniforms(address, tick, TRIAL)
+    return pick, log(accept / (1 - accept))
+
+
+def revise(tick: Tick, memory: Memory, heard: Channels, pick: float, threshold: float) -> None:
+    action, actions = memory[ACTION], memory[ACTIONS]
+    step = math.floor(pick * 2) if actions == 2 else math.floor(pick * 3) - 1
+    change = phasor(TAU * (action + step) / actions) - phasor(TAU * action / actions)
+    beta = memory[BETA] + memory[BETA_RISE] * tick.progress
+    if beta * memory[WORTH] * dot(change, heard[0]) > threshold:
+        memory[ACTION] = on_circle(action + step, actions)
+
+
+def steer(tick: Tick, memory: Memory, heard: Channels) -> float:
+    target = TAU * memory[ACTION] / memory[ACTIONS] + tick.omega0 * tick.time
+    error: float = wrap(target - tick.heading)
+    return memory[PULL] * error

@@ -1,0 +1,1 @@
+"""Who hears whom: generators, file readers and spectra."""

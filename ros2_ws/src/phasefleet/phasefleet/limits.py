@@ -1,0 +1,13 @@
+"""Sizes past which input is refused. docs/fleet-file.md lists them for users."""
+
+ROBOTS = 5_000_000
+EDGES = 20_000_000
+TICKS = 1_000_000_000
+RUNS = 10_000_000
+CELLS = 10_000
+ROS_ROBOTS = 256
+FLEET_FILE_BYTES = 1_000_000
+GRAPH_FILE_BYTES = 500_000_000
+YAML_DEPTH = 20
+YAML_VALUES = 500_000
+RADIO_VALUES = 100_000_000

@@ -1,0 +1,53 @@
+"""One tick of a simulated body.
+
+    dθ = (turn rate + ω − ω0) dt + σ dW,        d(x + iy) = speed · e^{iθ} dt
+
+An oscillator has only the first equation. A player is an oscillator with neither bias nor noise.
+"""
+
+import math
+
+import numpy as np
+
+from phasefleet.arrays import Numbers
+from phasefleet.control.elementary import phasor, scaled
+from phasefleet.control.randomness import MOTION, SENSOR, Address, normals
+
+KICKS_PER_DRAW = 4
+
+
+def kicks(address: Address, tick: int) -> tuple[float, float, float, float]:
+    """The standard normal kicks for four ticks in a row. This tick's is number `tick % KICKS_PER_DRAW`."""
+    return normals(address, tick // KICKS_PER_DRAW, MOTION)
+
+
+def turned(turn_rate: float, bias: float, noise: float, kick: float, period: float) -> float:
+    """The angle turned in one tick."""
+    return (turn_rate + bias) * period + noise * math.sqrt(period) * kick
+
+
+def arc(heading: float, distance: float, angle: float) -> complex:
+    """The displacement along a circular arc of this length, which turns by `angle`."""
+    half = angle / 2
+    chord = distance * (phasor(half).imag / half if abs(half) > 1e-8 else 1.0)
+    return scaled(phasor(heading + half), chord)
+
+
+def lag_factors(lag: Numbers, period: float) -> tuple[Numbers, Numbers]:
+    """How much of a first-order motor's error is left after a tick, and on average during it."""
+    left = np.exp(-period / np.maximum(lag, 1e-300))
+    return left, lag / period * (1 - left)
+
+
+def follow(actual: float, command: float, left: float, mean_left: float) -> tuple[float, float]:
+    """A lagging motor's rate at the end of the tick, and its mean over the tick."""
+    error = actual - command
+    return command + error * left, command + error * mean_left
+
+
+def sensor_errors(
+    address: Address, tick: int, heading_bias: float, heading_noise: float, position_noise: float
+) -> tuple[float, complex]:
+    """What the sensors add to the true heading and position."""
+    heading, x, y, _ = normals(address, tick, SENSOR)
+    return heading_bias + heading_noise * heading, complex(position_noise * x, position_noise * y)

@@ -1,0 +1,1 @@
+"""The result folder, which is the same for every backend."""

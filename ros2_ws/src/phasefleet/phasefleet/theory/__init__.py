@@ -1,0 +1,1 @@
+"""Predictions from closed forms and solvers."""
