@@ -3,26 +3,37 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from phasefleet import limits
 from phasefleet.errors import InputError
 from phasefleet.graph.graph import Graph
+from phasefleet.graph.listing import FormatError, GraphFile, assemble
+from phasefleet.graph.readers.matrices import from_matrix
+from phasefleet.graph.readers.records import from_networkx
 
 COMPLETE_MARK = "# complete graph: every pair of the nodes below is joined"
 COLUMN_TITLES = {"source", "from", "node1", "target", "to", "node2"}
 
 
-@dataclass(frozen=True)
-class GraphFile:
-    graph: Graph
-    labels: Sequence[str]
+__all__ = ["GraphFile", "from_python", "read_graph", "write_graph"]
 
 
-def read_graph(path: Path, directed: bool | None = None) -> GraphFile:
+def from_python(source: Any, directed: bool | None = None, weights: bool = True) -> GraphFile:
+    """A NetworkX graph, a SciPy sparse matrix or a NumPy array."""
+    try:
+        if hasattr(source, "is_directed"):
+            return assemble(from_networkx(source, weights), directed, weights)
+        return assemble(from_matrix("matrix", source, weights), directed, weights)
+    except FormatError as error:
+        raise InputError(f"graph: {error}") from None
+
+
+def read_graph(path: Path, directed: bool | None = None, weights: bool = True) -> GraphFile:
     """`directed` overrides what the file says."""
     try:
         if path.stat().st_size > limits.GRAPH_FILE_BYTES:
@@ -35,7 +46,7 @@ def read_graph(path: Path, directed: bool | None = None) -> GraphFile:
     found = (_read_gml if path.suffix.lower() == ".gml" else _read_edge_list)(path, text, directed)
     if not found.graph.size:
         raise InputError(f"{path} holds no nodes")
-    return found
+    return found if weights else GraphFile(replace(found.graph, weights=None), found.labels)
 
 
 def write_graph(path: Path, graph: Graph, labels: Sequence[str]) -> None:
