@@ -1,0 +1,1 @@
+"""A board that runs ros_arduino_bridge, from hbrobotics or joshnewans."""

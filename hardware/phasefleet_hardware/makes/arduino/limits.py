@@ -1,0 +1,14 @@
+"""What ros_arduino_bridge can do."""
+
+from phasefleet_hardware.codec import Limits
+
+STEP = 1 / 0.033  # counts/s; speeds are whole counts per frame, and a frame is 33 ms rather than 1/30 s
+
+LIMITS = Limits(
+    baud=57600,
+    counter_bits=32,
+    top_rate=32767 * STEP,  # a larger number would wrap into reverse
+    dither=STEP / 2,
+    deadband=3 * STEP,  # the stock gains ignore an error under three counts per frame
+    if_silent="the board has power and runs ros_arduino_bridge",
+)

@@ -1,0 +1,1 @@
+"""iRobot Create 2, and the Roombas that speak its Open Interface."""

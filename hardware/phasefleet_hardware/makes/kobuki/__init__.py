@@ -1,0 +1,1 @@
+"""Yujin Kobuki, the base of the TurtleBot 2."""
