@@ -1,9 +1,10 @@
-"""Graph files: GML and edge lists in, an edge list out."""
+"""Graphs from files and from other libraries. Each format's library is imported only when it is met."""
 
-import math
+import gzip
+import io
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+import zlib
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -11,112 +12,106 @@ import numpy as np
 
 from phasefleet import limits
 from phasefleet.errors import InputError
-from phasefleet.graph.graph import Graph
-from phasefleet.graph.listing import FormatError, GraphFile, assemble
-from phasefleet.graph.readers.matrices import from_matrix
-from phasefleet.graph.readers.records import from_networkx
-
-COMPLETE_MARK = "# complete graph: every pair of the nodes below is joined"
-COLUMN_TITLES = {"source", "from", "node1", "target", "to", "node2"}
-
+from phasefleet.graph.listing import FormatError, GraphFile, Listing, assemble
+from phasefleet.graph.readers import matrices, records, saved
+from phasefleet.graph.readers.saved import write_graph
 
 __all__ = ["GraphFile", "from_python", "read_graph", "write_graph"]
+
+_COMMENTS = r"(?:\s|[#%].*\n|//.*\n|/\*(?s:.*?)\*/)*+"
+
+# (module, function, suffixes, how such a file begins). The beginning outranks the suffix.
+BINARY_FORMATS = (
+    ("markup", "read_markup", (".graphml", ".gexf", ".xml"), rb"(\xef\xbb\xbf)?\s*<(\?xml|graphml|gexf)"),
+    ("matrices", "read_matlab", (".mat",), rb"MATLAB \d"),
+    ("matrices", "read_numpy", (".npy", ".npz"), rb"\x93NUMPY"),
+)
+TEXT_FORMATS = (
+    ("matrices", "read_matrix_market", (".mtx", ".mm"), r"\s*%+ ?matrixmarket"),
+    ("pajek", "read_pajek", (".paj", ".pajek"), _COMMENTS + r"\*(vertices|network)\b"),
+    ("gml", "read_gml", (".gml",), _COMMENTS + r'((creator|version)\s+[\d"].*\s+)*graph\s*\['),
+    ("dot", "read_dot", (".dot", ".gv"), _COMMENTS + r'(strict\s+)?(di)?graph\b\s*(\w+|".*")?\s*\{'),
+    ("text", "read_adjacency_list", (".adjlist",), "(?!)"),
+)
+UNREAD = {
+    (".xlsx", ".xls", ".ods", ".numbers"): "save the sheet as CSV",
+    (".zip", ".tar", ".tgz", ".bz2", ".xz", ".7z"): "unpack it first",
+    (".json", ".yaml", ".yml", ".pkl", ".pickle", ".gpickle", ".g6", ".metis"): "save it as GraphML or CSV",
+}
+
+
+def read_graph(path: Path, directed: bool | None = None, weights: bool = True) -> GraphFile:
+    """`directed` overrides what the file says. Without `weights`, every edge has weight 1."""
+    try:
+        return _read(path, directed, weights)
+    except FormatError as error:
+        raise InputError(f"{path}{f', line {error.line}' if error.line else ''}: {error}") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
 
 
 def from_python(source: Any, directed: bool | None = None, weights: bool = True) -> GraphFile:
     """A NetworkX graph, a SciPy sparse matrix or a NumPy array."""
     try:
-        if hasattr(source, "is_directed"):
-            return assemble(from_networkx(source, weights), directed, weights)
-        return assemble(from_matrix("matrix", source, weights), directed, weights)
+        if hasattr(source, "is_multigraph"):
+            return assemble(records.from_networkx(source, weights), directed, weights)
+        if isinstance(source, np.ndarray) or hasattr(source, "tocoo"):
+            return assemble(matrices.from_matrix("matrix", source, weights), directed, weights)
     except FormatError as error:
         raise InputError(f"graph: {error}") from None
+    raise InputError(
+        f"graph: expected a NetworkX graph, SciPy matrix or NumPy array, got {type(source).__name__}"
+    )
 
 
-def read_graph(path: Path, directed: bool | None = None, weights: bool = True) -> GraphFile:
-    """`directed` overrides what the file says."""
+def _read(path: Path, directed: bool | None, weights: bool) -> GraphFile:
+    is_packed = path.suffix.lower() == ".gz"
+    suffix = (path.with_suffix("") if is_packed else path).suffix.lower()
+    for suffixes, mend in UNREAD.items():
+        if suffix in suffixes:
+            raise FormatError(f"{suffix} files are not read; {mend}")
+    data = _contents(path, is_packed)
+    if reader := _reader(BINARY_FORMATS, data, suffix):
+        return assemble(reader(data, weights), directed, weights)
+    text = _decoded(data)
+    if text.startswith(saved.MARK):
+        return saved.read_saved(text, directed, weights)
+    reader = _reader(TEXT_FORMATS, text, suffix) or _imported("text", "read_text")
+    listing: Listing = reader(text, weights)
+    return assemble(listing, directed, weights)
+
+
+def _contents(path: Path, is_packed: bool) -> bytes:
+    too_large = FormatError(f"it is past the limit of {limits.GRAPH_FILE_BYTES:,} bytes")
+    if path.stat().st_size > limits.GRAPH_FILE_BYTES:
+        raise too_large
+    with gzip.open(path) if is_packed else path.open("rb") as file:
+        data = file.read(limits.GRAPH_FILE_BYTES + 1)
+    if len(data) > limits.GRAPH_FILE_BYTES:
+        raise too_large
+    if not data.strip():
+        raise FormatError("the file is empty", 1)
+    return data
+
+
+def _decoded(data: bytes) -> str:
     try:
-        if path.stat().st_size > limits.GRAPH_FILE_BYTES:
-            raise InputError(f"{path} is past the limit of {limits.GRAPH_FILE_BYTES:,} bytes")
-        text = path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeDecodeError) as error:
-        raise InputError(
-            f"cannot read {path}: {getattr(error, 'strerror', 'it is not UTF-8 text')}"
+        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        raise FormatError(
+            "this is not UTF-8 text; save it as UTF-8", data.count(b"\n", 0, error.start) + 1
         ) from None
-    found = (_read_gml if path.suffix.lower() == ".gml" else _read_edge_list)(path, text, directed)
-    if not found.graph.size:
-        raise InputError(f"{path} holds no nodes")
-    return found if weights else GraphFile(replace(found.graph, weights=None), found.labels)
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise FormatError("it holds zero bytes, so it is damaged or not UTF-8 text", line)
+    return text
 
 
-def write_graph(path: Path, graph: Graph, labels: Sequence[str]) -> None:
-    """Every node comes first, on a line of its own, so that order and isolated nodes survive."""
-    kind = "# directed: a line `a b weight` means that b hears a" if graph.directed else "# undirected"
-    with path.open("w", encoding="utf-8") as file:
-        print(COMPLETE_MARK if graph.complete else kind, *labels, sep="\n", file=file)
-        if graph.complete:
-            return
-        once = slice(None) if graph.directed else graph.sources < graph.listeners
-        columns = (part[once].tolist() for part in (graph.sources, graph.listeners, graph.arc_weights))
-        file.writelines(
-            f"{labels[a]} {labels[b]} {weight!r}\n" for a, b, weight in zip(*columns, strict=True)
-        )
+def _reader(formats: Any, content: Any, suffix: str) -> Any:
+    by_content = [entry for entry in formats if re.match(entry[3], content[:20_000], re.IGNORECASE)]
+    found = by_content or [entry for entry in formats if suffix in entry[2]]
+    return _imported(*found[0][:2]) if found else None
 
 
-def _read_gml(path: Path, text: str, directed: bool | None) -> GraphFile:
-    import networkx as nx
-
-    try:
-        # Declared a multigraph, because published files repeat edges and NetworkX refuses them otherwise.
-        text = re.sub(r"\bmultigraph\s+\d", "", text)
-        found = nx.parse_gml(re.sub(r"(\bgraph\s*\[)", r"\1 multigraph 1", text, count=1), label="id")
-        edges = [
-            (a, b, float(data.get("weight", data.get("value", 1)))) for a, b, data in found.edges(data=True)
-        ]
-    except (nx.NetworkXError, ValueError, TypeError, AttributeError) as error:
-        raise InputError(f"{path} is not valid GML: {error}") from None
-    labels = [str(data.get("label", node)) for node, data in found.nodes(data=True)]
-    number = {node: index for index, node in enumerate(found)}
-    table = np.array([(number[a], number[b], weight) for a, b, weight in edges]).reshape(-1, 3)
-    directed = found.is_directed() if directed is None else directed
-    speakers, listeners = table[:, :2].T.astype(np.int64)
-    weights = table[:, 2] if (table[:, 2] != 1).any() else None
-    return GraphFile(Graph.from_edges(len(labels), speakers, listeners, weights, directed), labels)
-
-
-def _read_edge_list(path: Path, text: str, directed: bool | None) -> GraphFile:
-    number: dict[str, int] = {}
-    ends: list[int] = []
-    weights: list[float] = []
-    says_directed = False
-    for line_number, line in enumerate(text.splitlines(), 1):
-        if line.lstrip().startswith(("#", "%")):
-            says_directed |= bool(re.match(r"[#%\s]*(directed|asym)\b", line, re.IGNORECASE))
-            continue
-        fields = line.partition("#")[0].replace(",", " ").replace(";", " ").split()
-        if not fields or (not number and {field.lower() for field in fields[:2]} <= COLUMN_TITLES):
-            continue
-        nodes = [number.setdefault(field, len(number)) for field in fields[:2]]
-        if len(fields) > 1:
-            ends += nodes
-            weights.append(_weight(fields, f"{path}, line {line_number}"))
-    labels = list(number)
-    if text.startswith(COMPLETE_MARK):
-        return GraphFile(Graph(len(labels), complete=True), labels)
-    indices = np.array(ends, np.int64)
-    if all(label.isdecimal() for label in labels):
-        order = np.argsort([int(label) for label in labels])
-        labels, indices = [labels[index] for index in order], np.argsort(order)[indices]
-    given = np.array(weights) if any(weight != 1 for weight in weights) else None
-    directed = says_directed if directed is None else directed
-    return GraphFile(Graph.from_edges(len(labels), indices[::2], indices[1::2], given, directed), labels)
-
-
-def _weight(fields: list[str], place: str) -> float:
-    try:
-        (weight,) = map(float, fields[2:] or ["1"])
-    except ValueError:
-        weight = math.nan
-    if not math.isfinite(weight):
-        raise InputError(f"{place}: expected `a b` or `a b weight`, got `{' '.join(fields)[:60]}`")
-    return weight
+def _imported(module: str, function: str) -> Any:
+    return getattr(import_module(f"phasefleet.graph.readers.{module}"), function)

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from phasefleet import limits
-from phasefleet.arrays import Floats, Ints
-from phasefleet.control.randomness import GRAPH, Address, uniforms
+from phasefleet.arrays import Ints
 from phasefleet.errors import SettingError
 from phasefleet.graph.graph import Graph
+from phasefleet.graph.sampling import draws, regular_edges, stream
 from phasefleet.settings import Positive, Probability, Section, Whole
 
 Count = Annotated[Whole, Field(ge=1, le=limits.ROBOTS)]
@@ -117,6 +117,27 @@ class Grid(Family):
         )
 
 
+class Torus(Grid):
+    """A grid whose rows and columns close into rings."""
+
+    kind: Literal["torus"] = "torus"  # type: ignore[assignment]
+
+    def build(self, size: int, seed: int, run: int) -> Graph:
+        places = self.places(size)
+        following = [np.roll(places, 1, axis).ravel() for axis in (0, 1)]
+        return Graph.from_edges(size, np.tile(places.ravel(), 2), np.concatenate(following))
+
+
+class Tree(Family):
+    """The first robot is the root, and each level fills before the next begins."""
+
+    kind: Literal["tree"] = "tree"
+    branching: Count = Field(2, description="Children of each robot.")
+
+    def build(self, size: int, seed: int, run: int) -> Graph:
+        return Graph.from_edges(size, np.arange(size - 1) // self.branching, np.arange(1, size))
+
+
 class SmallWorld(Family):
     """Watts and Strogatz: a ring lattice with some edges moved to random robots."""
 
@@ -127,8 +148,7 @@ class SmallWorld(Family):
     is_random: ClassVar[bool] = True
 
     def build(self, size: int, seed: int, run: int) -> Graph:
-        if self.degree >= size:
-            raise SettingError(("graph", "degree"), f"with {size} robots, keep the degree below {size}")
+        _check_degree(self.degree, size)
         near, far = _circulant(size, range(1, self.degree // 2 + 1))
         waiting = np.flatnonzero(draws(len(near), seed, run, 0) < self.rewire)
         taken = np.zeros(0, np.int64)
@@ -176,16 +196,75 @@ class Random(Family):
         )
 
 
+class ScaleFree(Family):
+    """Barabási and Albert: from a star on, each robot joins earlier ones in proportion to their degree."""
+
+    kind: Literal["scale_free"] = "scale_free"
+    degree: Annotated[Whole, Field(ge=2, multiple_of=2)] = Field(
+        4, description="The mean degree of a large fleet: each robot brings half as many edges."
+    )
+
+    is_random: ClassVar[bool] = True
+
+    def build(self, size: int, seed: int, run: int) -> Graph:
+        links = self.degree // 2
+        if links >= size:
+            raise SettingError(("graph", "degree"), f"with {size} robots, keep the degree below {2 * size}")
+        check_edge_count(links * (size - links))
+        picks = stream(2 * links * size, seed, run)
+        # A robot stands here once for each of its edges, so a uniform pick follows the degrees.
+        ends = [end for leaf in range(1, links + 1) for end in (0, leaf)]
+        for robot in range(links + 1, size):
+            chosen: dict[int, None] = {}
+            while len(chosen) < links:
+                chosen[ends[int(next(picks) * len(ends))]] = None
+            for other in chosen:
+                ends += (other, robot)
+        return Graph.from_edges(size, *np.array(ends).reshape(-1, 2).T)
+
+
+class Regular(Family):
+    """Every robot has the same number of neighbours, chosen at random."""
+
+    kind: Literal["regular"] = "regular"
+    degree: Count = Field(4, description="Neighbours of each robot.")
+
+    is_random: ClassVar[bool] = True
+
+    def build(self, size: int, seed: int, run: int) -> Graph:
+        _check_degree(self.degree, size)
+        if size * self.degree % 2:
+            raise SettingError(
+                ("graph", "degree"), f"with {size} robots, an odd number, the degree must be even"
+            )
+        check_edge_count(size * self.degree / 2)
+        if 2 * self.degree < size:
+            return Graph.from_edges(size, *regular_edges(size, self.degree, seed, run).T)
+        # Dense graphs leave few edges to swap with, so draw the pairs that stay apart.
+        joined = np.ones((size, size), bool)
+        a, b = regular_edges(size, size - 1 - self.degree, seed, run).T
+        joined[a, b] = joined[b, a] = False
+        return Graph.from_edges(size, *np.argwhere(np.triu(joined, 1)).T)
+
+
 KINDS: dict[str, type[Family]] = {
     family.model_fields["kind"].default: family
-    for family in (Complete, Ring, Path, Star, Circulant, Grid, SmallWorld, Random, Proximity)
+    for family in (
+        Complete,
+        Ring,
+        Path,
+        Star,
+        Circulant,
+        Grid,
+        Torus,
+        Tree,
+        SmallWorld,
+        Random,
+        ScaleFree,
+        Regular,
+        Proximity,
+    )
 }
-
-
-def draws(count: int, seed: int, run: int, attempt: int) -> Floats:
-    """Uniform numbers that are the same on every machine and with every NumPy."""
-    blocks = np.arange(-(-count // 4))
-    return np.stack(uniforms(Address(seed, run, blocks), attempt, GRAPH), axis=1).ravel()[:count]
 
 
 def check_edge_count(edges: float) -> None:
@@ -200,3 +279,8 @@ def _circulant(size: int, offsets: list[int] | range) -> tuple[Ints, Ints]:
     check_edge_count(size * len(offsets))
     near = np.repeat(np.arange(size), len(offsets))
     return near, (near + np.tile(offsets, size)) % size
+
+
+def _check_degree(degree: int, size: int) -> None:
+    if degree >= size:
+        raise SettingError(("graph", "degree"), f"with {size} robots, keep the degree below {size}")

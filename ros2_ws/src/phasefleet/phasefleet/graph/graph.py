@@ -24,7 +24,7 @@ class Graph:
         cls, size: int, speakers: Ints, listeners: Ints, weights: Floats | None = None, directed: bool = False
     ) -> "Graph":
         """Loops are dropped. Repeats merge: their weights add, but an undirected edge listed from both
-        ends counts once, with the larger weight."""
+        ends counts once, with the weight of larger size."""
         keep = speakers != listeners
         speakers, listeners = speakers[keep].astype(np.int64), listeners[keep].astype(np.int64)
         arcs = listeners << 32 | speakers
@@ -34,9 +34,10 @@ class Graph:
         else:
             arcs, weights = _merged(arcs, weights[keep], np.add)
             if not directed:
-                arcs, weights = _merged(
-                    np.concatenate([arcs, _reversed(arcs)]), np.tile(weights, 2), np.maximum
-                )
+                both = np.concatenate([arcs, _reversed(arcs)]), np.tile(weights, 2)
+                arcs, high = _merged(*both, np.maximum)
+                low = _merged(*both, np.minimum)[1] if (weights < 0).any() else high
+                weights = np.where(-low > high, low, high)
             arcs, weights = arcs[weights != 0], weights[weights != 0]
         starts = np.searchsorted(arcs, np.arange(size + 1) << 32)
         weighted = weights is not None and (weights != 1).any()
@@ -83,7 +84,10 @@ class Graph:
         if self.complete:
             return {speaker: 1.0 for speaker in range(self.size) if speaker != listener}
         row = slice(self.starts[listener], self.starts[listener + 1])
-        return dict(zip(self.sources[row].tolist(), self.arc_weights[row].tolist(), strict=True))
+        speakers = self.sources[row].tolist()
+        if self.weights is None:
+            return dict.fromkeys(speakers, 1.0)
+        return dict(zip(speakers, self.weights[row].tolist(), strict=True))
 
     def heard(self, said: Numbers) -> Numbers:
         """The weighted sum over each robot's neighbours, along the last axis."""
@@ -106,7 +110,7 @@ class Graph:
 
     def among(self, kept: Ints) -> "Graph":
         """The graph between the robots `kept`, renumbered in that order."""
-        if len(kept) == self.size:
+        if np.array_equal(kept, np.arange(self.size)):
             return self
         if self.complete:
             return Graph(len(kept), complete=True)

@@ -1,12 +1,19 @@
 """Connectivity and Laplacian eigenvalues."""
 
+import warnings
+
 import numpy as np
 
-from phasefleet.arrays import Floats
+from phasefleet.arrays import Floats, Numbers
 from phasefleet.graph.graph import Graph
 
+SMALL_SIZE = 500
 DENSE_SIZE = 1500
 LARGEST_FACTORED = 20_000
+FEW_CYCLES = 2000
+LARGEST_BAND = 2 * 10**9  # entries; a 1,000 × 1,000 mesh has half as many
+ITERATION_WORK = 6 * 10**9  # multiplications before iteration gives up
+ROUND = 200  # iterations between checks
 
 
 def undirected(graph: Graph) -> Graph:
@@ -26,23 +33,90 @@ def leading_groups(graph: Graph) -> int:
 
 
 def lambda2(graph: Graph) -> float | None:
-    """The algebraic connectivity of the undirected, unweighted graph; None when it is too large to factor."""
+    """The algebraic connectivity of the undirected, unweighted graph.
+
+    None for a graph that is too tangled to factor and on which iteration does not settle either.
+    """
     if graph.size < 2:
         return 0.0
     if graph.complete:
         return float(graph.size)
+    if graph.size <= SMALL_SIZE:
+        joined = np.zeros((graph.size, graph.size))
+        joined[graph.sources, graph.listeners] = joined[graph.listeners, graph.sources] = 1
+        value = float(np.linalg.eigvalsh(np.diag(joined.sum(axis=0)) - joined)[1])
+        # A connected graph has at least a path's λ2, which is about (π / size)².
+        return value if value > 1e-9 else 0.0
     graph = undirected(graph)
     if leading_groups(graph) > 1:
         return 0.0
-    if graph.size > LARGEST_FACTORED:
-        return None
     from scipy.sparse.csgraph import laplacian
-    from scipy.sparse.linalg import eigsh
 
-    matrix = laplacian(graph.matrix())
-    if graph.size <= DENSE_SIZE:
-        return float(np.linalg.eigvalsh(matrix.toarray())[1])
-    return float(eigsh(matrix.tocsc(), k=2, sigma=-1e-9, return_eigenvectors=False).max())
+    matrix = laplacian(graph.matrix()).tocsr()
+    if not _factors_cheaply(graph):
+        iterated = _lambda2_by_iteration(matrix)
+        if iterated is not None or graph.size > LARGEST_FACTORED:
+            return iterated
+    return _lambda2_by_factoring(matrix)
+
+
+def _factors_cheaply(graph: Graph) -> bool:
+    """Trees and meshes have small cuts, which keep their factors sparse and make iteration slow."""
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    if graph.edge_count - graph.size <= FEW_CYCLES:
+        return True
+    place = np.argsort(reverse_cuthill_mckee(graph.matrix(), symmetric_mode=True))
+    bandwidth = np.abs(place[graph.sources] - place[graph.listeners]).max()
+    return bool(bandwidth**2 <= 16 * graph.size and bandwidth * graph.size <= LARGEST_BAND)
+
+
+def _lambda2_by_factoring(laplacian: Numbers) -> float:
+    """1/λ2 is the largest eigenvalue of the pseudo-inverse, which holding one node at zero gives."""
+    from scipy.sparse.linalg import LinearOperator, eigsh, splu
+
+    size = laplacian.shape[0]
+    free = np.delete(np.arange(size), laplacian.diagonal().argmax())
+    factors = splu(
+        laplacian[free][:, free].tocsc(),
+        "MMD_AT_PLUS_A",
+        diag_pivot_thresh=0,
+        options={"SymmetricMode": True},
+    )
+
+    def solve(currents: Floats) -> Floats:
+        potentials = np.zeros(size)
+        potentials[free] = factors.solve((currents - currents.mean())[free])
+        return np.asarray(potentials - potentials.mean())
+
+    inverse = LinearOperator((size, size), solve, dtype=float)
+    return float(
+        1 / eigsh(inverse, 1, which="LA", tol=1e-10, v0=_start(size), ncv=12, return_eigenvectors=False)[0]
+    )
+
+
+def _lambda2_by_iteration(laplacian: Numbers) -> float | None:
+    from scipy.sparse import diags
+    from scipy.sparse.linalg import lobpcg
+
+    size = laplacian.shape[0]
+    vector, scale = _start(size)[:, None], diags(1 / laplacian.diagonal())
+    budget = max(ITERATION_WORK // (laplacian.nnz + 20 * size), ROUND)
+    for _ in range(min(budget, 4000) // ROUND):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # it warns at the end of every round
+            values, vector = lobpcg(
+                laplacian, vector, M=scale, Y=np.ones((size, 1)), largest=False, tol=1e-7, maxiter=ROUND
+            )
+        # The eigenvalue's error is about the square of this residual.
+        if np.linalg.norm(laplacian @ vector - values[0] * vector) < 1e-5 * np.sqrt(values[0]):
+            return float(values[0])
+    return None
+
+
+def _start(size: int) -> Floats:
+    """A fixed vector with no pattern, so that results repeat."""
+    return np.asarray(np.cos(np.arange(size) ** 2.0))
 
 
 def stiffness(graph: Graph, coupling: Floats) -> float:
@@ -69,7 +143,7 @@ def stiffness(graph: Graph, coupling: Floats) -> float:
         return np.asarray(root * (graph.degree * root * vector - graph.heard(root * vector)))
 
     operator = LinearOperator((graph.size, graph.size), apply, dtype=float)
-    start = np.cos(np.arange(graph.size) ** 2.0)
+    start = _start(graph.size)
     return float(eigsh(operator, k=1, which="LA", tol=1e-3, v0=start, return_eigenvectors=False)[0])
 
 

@@ -22,7 +22,7 @@ def from_matrix(format: str, matrix: Any, weights: bool, labels: Sequence[str] |
     check_size(size, 0)
     if isinstance(matrix, np.ndarray):
         matrix = np.asarray(np.ma.filled(matrix, 0))
-        check_size(size, np.count_nonzero(matrix) // 2)
+        check_size(size, int(np.count_nonzero(matrix)) // 2)
         rows, columns = np.nonzero(matrix)
         values = matrix[rows, columns]
     else:

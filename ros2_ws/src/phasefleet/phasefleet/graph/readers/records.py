@@ -62,6 +62,20 @@ def choose_labels(nodes: Mapping[Any, object], notes: list[str]) -> list[str]:
     return ids
 
 
+def in_numeric_order(listing: Listing) -> Listing:
+    """Where nodes appear only in edges, numbered ones are put in the order of their numbers."""
+    if not all(label.isdecimal() and len(label) < 100 for label in listing.labels):
+        return listing
+    numbers = [int(label) for label in listing.labels]
+    order = np.argsort(
+        np.array(numbers, object if max(numbers, default=0) >> 63 else np.int64), kind="stable"
+    )
+    place = np.argsort(order)
+    listing.labels = [listing.labels[index] for index in order.tolist()]
+    listing.speakers, listing.listeners = place[listing.speakers], place[listing.listeners]
+    return listing
+
+
 def _weights(records: Sequence[Record], notes: list[str]) -> Any:
     names = {key: squeezed(key) for key in {key for record in records for key in record.attributes}}
     chosen = next((name for name in WEIGHT_NAMES if name in names.values()), None)
