@@ -24,10 +24,11 @@ from typing import ClassVar, Literal, NamedTuple, Protocol, TypeVar
 import numpy as np
 from pydantic import Field
 
-from phasefleet.arrays import Flags, Floats, Numbers
+from phasefleet.arrays import Complexes, Flags, Floats, Numbers
 from phasefleet.control.randomness import Address
 from phasefleet.control.turns import Turns
 from phasefleet.settings import Positive, Section
+from phasefleet.theory.network import Network
 
 Goal = Literal["sync", "balance"]
 Value = TypeVar("Value")
@@ -108,13 +109,18 @@ class Robots:
     is_player: Flags
     address: Address
     fleet_size: int
-    largest_degree: float
     symmetric: bool  # the graph is fixed, and every edge is heard equally both ways
     omega0: float
     spread: float
     noise: float
     period: float
     delay: float  # the longest a message takes, s
+    graphs: Sequence[Network]  # one, or one for each run in turn
+
+    @property
+    def divisor(self) -> Floats:
+        """The degree, or 1 for a robot that hears nobody."""
+        return np.where(self.degree > 0, self.degree, 1)
 
 
 class Policy(Section):
@@ -126,6 +132,8 @@ class Policy(Section):
     # The key to name when the law is too stiff for the tick rate, and how to soften it.
     stiffness_key: ClassVar[str] = "kind"
     stiffness_mend: ClassVar[str] = "soften the law"
+    # Whether the goal is judged by `holds`, and not by the order parameter and `aim`.
+    judges_poses: ClassVar[bool] = False
 
     @property
     def module(self) -> ModuleType:
@@ -159,6 +167,10 @@ class Policy(Section):
 
     def check(self, robots: Robots) -> None:
         """Raise `SettingError`, with a key relative to this policy, if it cannot serve these robots."""
+
+    def holds(self, heading: Floats, position: Complexes, robots: Robots) -> Flags:
+        """Whether the goal holds, for true poses whose last axis is the whole fleet."""
+        raise NotImplementedError
 
     def describe(self, first: Floats, second: Floats) -> dict[str, Floats]:
         """Name the visible state."""

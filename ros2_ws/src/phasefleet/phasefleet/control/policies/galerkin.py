@@ -4,25 +4,31 @@
 
 ψ is the neighbours' mean phasor, D = σ²/2 and δ = ω − ω0. P1 takes δ = 0.
 `damped` replaces D by √max(D², |ψ|²/(4R) − δ²), which keeps the gain finite as the noise vanishes.
+Under `learn`, α comes from galerkin_gradient.py or galerkin_estimate.py instead.
 
 Source: Yin, Mehta, Meyn and Shanbhag, "Learning in Mean-Field Oscillator Games", (18), (19) and (29).
 """
 
-import math
-from typing import ClassVar, Literal
+from importlib import import_module
+from types import ModuleType
+from typing import ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from phasefleet.arrays import Floats, Numbers
 from phasefleet.control.elementary import dot
 from phasefleet.control.policy import Channels, Memory, Policy, Robots, Tick, mean_heard
 from phasefleet.errors import SettingError
-from phasefleet.settings import Positive
+from phasefleet.settings import Positive, Real, key_error
+from phasefleet.theory.galerkin import alpha, damped
 
-ALPHA_REAL, ALPHA_IMAG, PENALTY, DIFFUSION, DETUNING, DAMPED = range(6)
+ALPHA_REAL, ALPHA_IMAG, PENALTY, DIFFUSION, DETUNING, DAMPED, LEARNER = range(7)
 
 LEAST_NOISE = 1e-6
+
+# An estimated gain A/R is capped at this many times the tick rate, which is stable on any graph.
+STIFFEST_ESTIMATE = 0.9
 
 
 class Settings(Policy):
@@ -31,11 +37,32 @@ class Settings(Policy):
     parametrization: Literal["p2", "p1"] = Field(
         "p2", description="P2 uses the robot's own omega; P1 does not."
     )
-    learn: Literal["none"] = Field("none", description="α is computed from omega and the noise.")
+    learn: Literal["none", "gradient", "estimate"] = Field(
+        "none",
+        description="Compute α from omega and the noise, descend the Bellman error towards it, "
+        "or estimate omega and the noise from the robot's own motion.",
+    )
     damped: bool = Field(False, description="Bound the gain, for robots with little noise.")
+    start: tuple[Real, Real] = Field((1.0, 0.0), description="The [A, phi] that `gradient` starts from.")
+    step: Positive = Field(10.0, description="ε, the gain of `gradient`; lowered where it would be unstable.")
+    step_decay: Positive | None = Field(
+        None,
+        description="A time τ, s: the gain of `gradient` falls as ε / (1 + t/τ). By default it is constant.",
+    )
 
     stiffness_key: ClassVar[str] = "penalty"
     stiffness_mend: ClassVar[str] = "raise the penalty, set damped: true"
+
+    @model_validator(mode="after")
+    def _p1_has_no_phase(self) -> Self:
+        if self.parametrization == "p1" and self.start[1] != 0:
+            raise key_error("start", "p1 has no phase to learn; start from [A, 0], or use p2")
+        return self
+
+    @property
+    def module(self) -> ModuleType:
+        # A module each, so that the fixed law does not pay for the learners' arithmetic.
+        return import_module(__name__ if self.learn == "none" else f"{__name__}_{self.learn}")
 
     @property
     def control_penalty(self) -> float:
@@ -45,13 +72,16 @@ class Settings(Policy):
         return (robots.omega - robots.omega0) * (self.parametrization == "p2")
 
     def coupling(self, robots: Robots) -> Numbers:
-        diffusion, detuning = robots.noise**2 / 2, self.detuning(robots)
+        diffusion, detuning = max(robots.noise, LEAST_NOISE) ** 2 / 2, self.detuning(robots)
         if self.damped:
-            diffusion = np.sqrt(damped_square(diffusion, detuning, 1.0, self.penalty))
-        return alpha(diffusion, detuning)[0] / self.penalty / np.where(robots.degree > 0, robots.degree, 1)
+            diffusion = damped(diffusion, detuning, 1.0, self.penalty)
+        stiffness = alpha(diffusion, detuning)[0] / self.penalty
+        if self.learn == "estimate":
+            stiffness = np.minimum(stiffness, STIFFEST_ESTIMATE / robots.period)
+        return stiffness / robots.divisor
 
     def check(self, robots: Robots) -> None:
-        if robots.noise < LEAST_NOISE:
+        if robots.noise < LEAST_NOISE and self.learn != "estimate":
             raise SettingError(
                 ("kind",),
                 f"galerkin needs noise, since its gain is 1/(2·noise²), and `noise` is {robots.noise:g}; set "
@@ -60,16 +90,6 @@ class Settings(Policy):
 
     def describe(self, first: Floats, second: Floats) -> dict[str, Floats]:
         return {"A": np.hypot(first, second), "phi": np.arctan2(second, first)}
-
-
-def alpha(diffusion: Numbers, detuning: Numbers) -> tuple[Numbers, Numbers]:
-    """The real and imaginary parts of 1 / (4(D + iδ))."""
-    scale = 0.25 / (diffusion * diffusion + detuning * detuning)
-    return diffusion * scale, -detuning * scale
-
-
-def damped_square(diffusion: Numbers, detuning: Numbers, order_squared: float, penalty: float) -> Numbers:
-    return np.maximum(diffusion * diffusion, order_squared / (4 * penalty) - detuning * detuning)
 
 
 def prepare(settings: Settings, robots: Robots) -> list[Numbers]:
@@ -81,10 +101,20 @@ def speak(tick: Tick, memory: Memory, say: Channels) -> None:
     say[0] = tick.phasor
 
 
+def diffusion_in_use(memory: Memory, psi: complex) -> float:
+    diffusion: float = damped(
+        memory[DIFFUSION], memory[DETUNING], memory[DAMPED] * dot(psi, psi), memory[PENALTY]
+    )
+    return diffusion
+
+
+def control(tick: Tick, memory: Memory, psi: complex) -> float:
+    pull = complex(memory[ALPHA_REAL], memory[ALPHA_IMAG]) * psi
+    return -(tick.phasor * pull.conjugate()).imag / memory[PENALTY]
+
+
 def steer(tick: Tick, memory: Memory, heard: Channels) -> float:
     psi = mean_heard(tick, heard[0])
     if memory[DAMPED]:
-        square = damped_square(memory[DIFFUSION], memory[DETUNING], dot(psi, psi), memory[PENALTY])
-        memory[ALPHA_REAL], memory[ALPHA_IMAG] = alpha(math.sqrt(square), memory[DETUNING])
-    pull = complex(memory[ALPHA_REAL], memory[ALPHA_IMAG]) * psi
-    return -(tick.phasor * pull.conjugate()).imag / memory[PENALTY]
+        memory[ALPHA_REAL], memory[ALPHA_IMAG] = alpha(diffusion_in_use(memory, psi), memory[DETUNING])
+    return control(tick, memory, psi)

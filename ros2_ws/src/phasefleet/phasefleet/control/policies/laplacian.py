@@ -7,7 +7,6 @@ Source: Goto, "Attitude coordination with potential game approach by learning al
 
 from typing import ClassVar, Literal
 
-import numpy as np
 from pydantic import Field
 
 from phasefleet.arrays import Numbers
@@ -38,8 +37,8 @@ class Settings(Policy):
         return self.goal
 
     def coupling(self, robots: Robots) -> Numbers:
-        degree = np.where(robots.degree > 0, robots.degree, 1)
-        return self.gain / {"degree": degree, "fleet": robots.fleet_size, "none": 1}[self.normalize]
+        divisors: dict[str, Numbers] = {"degree": robots.divisor, "fleet": robots.fleet_size, "none": 1}
+        return self.gain / divisors[self.normalize]
 
 
 def prepare(settings: Settings, robots: Robots) -> list[Numbers]:

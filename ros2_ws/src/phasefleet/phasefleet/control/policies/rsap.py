@@ -6,15 +6,16 @@ Action a means the heading 2πa/M + ω0·t, and is worth
 
 On its turn a robot tries each adjacent action with probability 1/z, where z counts those and its own,
 and keeps the trial with probability 1 / (1 + e^{−βΔU}). Play then samples the law ∝ e^{β·potential}.
+Given `escape` instead of β, it takes the least β that the slides' bound allows.
 
 Source: Goto, "Attitude coordination with potential game approach by learning algorithm SAP", 2010.
 """
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from phasefleet.arrays import Floats, Numbers
 from phasefleet.control.elementary import TAU, dot, log, nearest, phasor, wrap
@@ -22,7 +23,10 @@ from phasefleet.control.policy import Channels, Clock, Goal, Memory, Policy, Rob
 from phasefleet.control.randomness import TRIAL, Address, uniforms
 from phasefleet.control.turns import Turns
 from phasefleet.errors import SettingError
-from phasefleet.settings import NonNegative, Positive, Whole
+from phasefleet.settings import NonNegative, Positive, Whole, key_error
+from phasefleet.theory.game import UnsolvedError
+from phasefleet.theory.gibbs import beta_for_escape, least_loss
+from phasefleet.theory.network import Network
 
 ACTION, ACTIONS, WORTH, BETA, BETA_RISE, PULL = range(6)
 
@@ -43,10 +47,20 @@ class Settings(Policy):
         description="β, or [start, end] for a linear rise over the stage. "
         "By default it rises from 1 to 12 times N / (1 − cos(2π/M)).",
     )
+    escape: Annotated[Positive, Field(lt=1)] | None = Field(
+        None,
+        description="In place of β: the most that one revision may risk leaving the optimum, a probability.",
+    )
     slot: Positive = Field(0.5, description="Time between revisions, s.")
     schedule: Literal["parallel", "sequential"] = Field(
         "parallel", description="In each slot, a set of robots that are not neighbours revises, or one robot."
     )
+
+    @model_validator(mode="after")
+    def _one_temperature(self) -> Self:
+        if self.beta is not None and self.escape is not None:
+            raise key_error("escape", "escape sets beta, so give one of the two")
+        return self
 
     @property
     def aim(self) -> Goal:
@@ -62,9 +76,17 @@ class Settings(Policy):
     def turns(self, clock: Clock) -> Turns:
         return Turns(clock.first, max(self.slot / clock.period, 1.0), self.schedule == "sequential")
 
-    def betas(self, fleet_size: int) -> tuple[float, float]:
-        scale = fleet_size / (1 - math.cos(TAU / self.actions))
-        return self.beta or (scale, 12 * scale)
+    def betas(self, graph: Network) -> tuple[float, float]:
+        """β at the start and at the end of the stage."""
+        if self.escape is None:
+            scale = len(graph.degree) / (1 - math.cos(TAU / self.actions))
+            return self.beta or (scale, 12 * scale)
+        try:
+            loss = least_loss(graph, self.actions, self.goal == "balance")
+        except UnsolvedError as error:
+            raise SettingError(("escape",), f"{error}; give beta instead") from error
+        beta = beta_for_escape(self.escape, loss, self.actions)
+        return beta, beta
 
     def check(self, robots: Robots) -> None:
         if not robots.symmetric:
@@ -80,6 +102,7 @@ class Settings(Policy):
                 f"a slot of {self.slot:g} s ends before neighbours can hear of a revision; "
                 f"make it at least {shortest:g} s (one tick plus the network's delay)",
             )
+        self.betas(robots.graphs[0])
 
     def describe(self, first: Floats, second: Floats) -> dict[str, Floats]:
         return {"action": first}
@@ -87,7 +110,8 @@ class Settings(Policy):
 
 def prepare(settings: Settings, robots: Robots) -> list[Numbers]:
     worth = (1 if settings.goal == "sync" else -1) / robots.fleet_size
-    start, end = settings.betas(robots.fleet_size)
+    betas = [settings.betas(graph) for graph in robots.graphs]
+    start, end = np.repeat(betas, len(robots.omega) // len(betas), axis=0).T
     # A player has no body to turn, so it is on its action by the next tick.
     pull = np.where(robots.is_player, 1 / robots.period, min(TURN_PULL, 0.5 / robots.period))
     return [UNDECIDED, settings.actions, worth, start, end - start, pull]

@@ -1,0 +1,191 @@
+"""Formations: M equal clusters, evenly spaced in heading, on one shared circle.
+
+    u = (ω0/2ρ)·⟨e^{iθ}, c − c̄⟩ + Σₘ (Kₘ/m)·Im(e^{imθ}·conj(pₘ))
+
+c = position + i(v/ω0)·e^{iθ} is the centre of the robot's own circle, of radius ρ. The gains Kₘ > 0 below M
+cancel the fleet's harmonics pₘ = mean e^{imθ}, and K_M < 0 draws each cluster together.
+
+A robot hears only its neighbours, so it estimates both fleet means. c̄ is a running consensus of the centres.
+For pₘ the robots exchange integrals qₘ, in the frame that turns at ω0:
+
+    pₘ ≈ e^{imθ} − (L·qₘ)ₖ,        dqₘ/dt = g·pₘ
+
+The Laplacian's terms cancel over the fleet whatever the qₘ are, so the estimates always sum to the truth.
+A lost message or a restart therefore leaves no lasting error.
+
+Source: Goto, "Attitude coordination with potential game approach by learning algorithm SAP", 2010, whose
+spacing control and symmetric patterns assume that every robot hears all the others.
+"""
+
+import math
+from typing import Annotated, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from phasefleet.arrays import Floats, Numbers
+from phasefleet.control.elementary import dot, phasor, scaled
+from phasefleet.control.policy import Channels, Goal, Memory, Policy, Robots, Tick
+from phasefleet.control.randomness import NUDGE as NUDGE_PURPOSE
+from phasefleet.control.randomness import uniforms
+from phasefleet.errors import SettingError
+from phasefleet.settings import Positive, Whole
+
+# Memory ends with Kₘ/m and the two parts of qₘ for each harmonic, and the channels with each qₘ.
+CENTRE_X, CENTRE_Y, RADIUS, DETUNING, NUDGE, BLEND, INTEGRATION, JOINED, LAST_TIME, HARMONICS, TERMS = range(
+    11
+)
+TERM_SIZE = 3
+MEMBERS, CENTRES, INTEGRALS = range(3)
+
+MOST_HARMONICS = 62
+LONGEST_GAP = 1.0  # s; after a longer one a robot joins afresh
+LARGEST_NUDGE = 0.02  # of the gain
+NUDGE_FADE = 0.99  # each tick
+CENTRE_PULL = 0.25  # of ω0, from the shared centre towards the robot's own
+COHESION = 0.75  # of M/N, the K_M at which a cluster with one robot too many would hold together
+
+
+class Settings(Policy):
+    kind: Literal["formation"] = "formation"
+    clusters: Annotated[Whole, Field(ge=1)] | None = Field(
+        None, description="M, which divides N. 1 is synchronised, and the default N is evenly spread."
+    )
+    circle: bool = Field(True, description="Share one circle. It needs positions, and omega0 other than 0.")
+    gain: Positive | None = Field(
+        None, description="Strength of the heading terms, 1/s. By default |omega0| on a circle, else 0.5."
+    )
+
+    stiffness_key: ClassVar[str] = "gain"
+    stiffness_mend: ClassVar[str] = "lower the gain"
+
+    @property
+    def aim(self) -> Goal:
+        return "sync" if self.clusters == 1 else "balance"
+
+    @property
+    def language(self) -> str:
+        pattern = f"{self.clusters} clusters" if self.clusters else "an even spread"
+        return f"estimates for {pattern}{' on a circle' if self.circle else ''}"
+
+    def cluster_count(self, fleet_size: int) -> int:
+        return self.clusters or fleet_size
+
+    def harmonic_count(self, fleet_size: int) -> int:
+        """N headings whose first N/2 harmonics vanish are evenly spread."""
+        clusters = self.cluster_count(fleet_size)
+        return fleet_size // 2 if clusters == fleet_size else clusters
+
+    def harmonics(self, fleet_size: int) -> tuple[int, ...]:
+        return (0,) * (INTEGRALS + self.harmonic_count(fleet_size))
+
+    def gains(self, robots: Robots) -> Floats:
+        """Kₘ, from m = 1."""
+        clusters, count = self.cluster_count(robots.fleet_size), self.harmonic_count(robots.fleet_size)
+        usual = abs(robots.omega0) if self.circle else 0.5
+        gains = np.full(count, self.gain or min(usual, 0.5 / robots.period / max(count, 1)))
+        if clusters == count:
+            gains[-1] *= -1 if clusters == 1 else -COHESION * clusters / robots.fleet_size
+        return gains
+
+    def coupling(self, robots: Robots) -> Numbers:
+        return np.abs(self.gains(robots)).sum() / robots.divisor
+
+    def check(self, robots: Robots) -> None:
+        size, clusters = robots.fleet_size, self.cluster_count(robots.fleet_size)
+        if size % clusters or self.harmonic_count(size) > MOST_HARMONICS:
+            fitting = [count for count in range(1, MOST_HARMONICS + 1) if size % count == 0 and count < size]
+            fitting += [size] * (size // 2 <= MOST_HARMONICS)
+            problem = (
+                f"{size} robots do not make {clusters} equal clusters"
+                if size % clusters
+                else f"a formation has at most {MOST_HARMONICS} clusters, "
+                f"or spreads at most {2 * MOST_HARMONICS + 1} robots evenly"
+            )
+            raise SettingError(("clusters",), f"{problem}; choose from {', '.join(map(str, fitting))}")
+        if not robots.symmetric:
+            raise SettingError(
+                ("kind",),
+                "formation needs a fixed, undirected graph, or its estimates of the fleet are biased; "
+                "set graph.directed: false, or use the laplacian policy",
+            )
+        if self.circle and not (robots.omega0 and robots.speed.all()):
+            lack = "robots that drive, such as type: unicycle" if robots.omega0 else "`omega0` other than 0"
+            raise SettingError(("circle",), f"sharing a circle needs {lack}; set that, or circle: false")
+
+    def describe(self, first: Floats, second: Floats) -> dict[str, Floats]:
+        return {"centre_x": first, "centre_y": second} if self.circle else {}
+
+
+def prepare(settings: Settings, robots: Robots) -> list[Numbers]:
+    gains = settings.gains(robots)
+    radius = robots.speed / robots.omega0 if settings.circle else 0.0
+    # Robots that start on one heading would never part.
+    nudge = (
+        LARGEST_NUDGE * np.abs(gains).max(initial=0) * (2 * uniforms(robots.address, 0, NUDGE_PURPOSE)[0] - 1)
+    )
+    # Each exchange closes half the gap to the neighbours, which is stable on any graph.
+    blend = 0.5 * robots.period / (robots.period + robots.delay)
+    integration = blend / robots.divisor
+    terms = [entry for m, gain in enumerate(gains, 1) for entry in (gain / m, 0.0, 0.0)]
+    detuning = robots.omega - robots.omega0
+    return [0.0, 0.0, radius, detuning, nudge, blend, integration, 0.0, 0.0, len(gains), *terms]
+
+
+def speak(tick: Tick, memory: Memory, say: Channels) -> None:
+    # A newcomer says nothing until it has taken up its neighbours' values, so that it does not upset them.
+    if tick.time - memory[LAST_TIME] > LONGEST_GAP + 1.5 * tick.period:
+        memory[JOINED] = 0.0
+    joined = memory[JOINED]
+    say[MEMBERS] = complex(joined, 0.0)
+    say[CENTRES] = complex(joined * memory[CENTRE_X], joined * memory[CENTRE_Y])
+    for index in range(int(memory[HARMONICS])):
+        term = TERMS + TERM_SIZE * index
+        say[INTEGRALS + index] = complex(joined * memory[term + 1], joined * memory[term + 2])
+
+
+def spacing(tick: Tick, memory: Memory, heard: Channels, members: float) -> float:
+    radius = memory[RADIUS]
+    own = tick.position + scaled(1j * tick.phasor, radius)
+    shared = complex(memory[CENTRE_X], memory[CENTRE_Y]) if memory[JOINED] else own
+    if members > 0:
+        shared += scaled(
+            scaled(heard[CENTRES], 1 / members) - shared, memory[BLEND] if memory[JOINED] else 1.0
+        )
+    shared += scaled(own - shared, min(CENTRE_PULL * abs(tick.omega0) * tick.period, 0.25))
+    memory[CENTRE_X], memory[CENTRE_Y] = shared.real, shared.imag
+    # From afar the term saturates where it just cancels ω0, and the robot drives straight in.
+    offset = own - shared
+    along: float = dot(tick.phasor, offset)
+    return tick.omega0 * along / max(2 * abs(radius), math.sqrt(dot(offset, offset)))
+
+
+def pattern(tick: Tick, memory: Memory, heard: Channels, members: float) -> float:
+    first = phasor(tick.heading - tick.omega0 * tick.time)
+    harmonic, turn = first, 0.0
+    for index in range(int(memory[HARMONICS])):
+        term, others = TERMS + TERM_SIZE * index, heard[INTEGRALS + index]
+        integral = complex(memory[term + 1], memory[term + 2])
+        if not memory[JOINED]:
+            integral = scaled(others, 1 / members if members > 0 else 0.0)
+        estimate = harmonic - (scaled(integral, members) - others)
+        integral += scaled(estimate, memory[INTEGRATION])
+        memory[term + 1], memory[term + 2] = integral.real, integral.imag
+        # No true harmonic exceeds 1, so a larger estimate is a passing error.
+        turn += (
+            memory[term]
+            * (harmonic * estimate.conjugate()).imag
+            / math.sqrt(max(dot(estimate, estimate), 1.0))
+        )
+        harmonic *= first
+    return turn
+
+
+def steer(tick: Tick, memory: Memory, heard: Channels) -> float:
+    members = heard[MEMBERS].real
+    turn = pattern(tick, memory, heard, members) + memory[NUDGE] - memory[DETUNING]
+    if memory[RADIUS]:
+        turn += spacing(tick, memory, heard, members)
+    memory[JOINED], memory[LAST_TIME] = 1.0 if tick.weight > 0 else 0.0, tick.time
+    memory[NUDGE] = memory[NUDGE] * NUDGE_FADE if abs(memory[NUDGE]) > 1e-100 else 0.0
+    return turn
