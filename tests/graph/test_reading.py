@@ -111,13 +111,17 @@ MATRICES = [
     ("\ta\tb\tc\na\t\t1\t\nb\t\t\t2\nc\t1\t\t\n", "a>b b>c:2 c>a"),
     (",a,b,c\na,0,,\nb,1,0,\nc,0,2,0\n", "a-b b-c:2"),
     ('"","V1","V2","V3"\n"1",0,1,0\n"2",1,0,1\n"3",0,1,0\n', "1-2 2-3"),
+    (",1,0,1\n1,,1,0\n0,1,,1\n1,0,1,\n", "0-1 0-3 1-2 2-3"),
+    ("NaN,1.5,0,1\n1.5,0,2,0\n0,2,0,1\n1,0,1,0\n", "0-1:1.5 0-3 1-2:2 2-3"),
+    ("node,1,2,3\n1,0,1,0\n2,1,0,1\n3,0,1,0\n", "1-2 2-3"),
     ("0 0 0 0\n0 0 0 0\n0 0 0 0\n0 0 0 0\n", "0 1 2 3"),
 ]
 OTHER_FORMATS = [
     ("g.gml", f'Creator "me"\ngraph\n[\n{GML_NODES}edge [ source 1 target 2 ] ]', "1-2 3"),
     (
         "g.gml",
-        f"graph [ directed 1 {GML_NODES}edge [ source 1 target 2 value 2 ] edge [ source 1 target 2 value 3 ] ]",
+        f"graph [ directed 1 {GML_NODES}edge [ source 1 target 2 value 2 ]"
+        " edge [ source 1 target 2 value 3 ] ]",
         "1>2:5 3",
     ),
     ("g.txt", f"Graph [ {GML_NODES}Edge [ Source 1 Target 2 weight 1e-05 ] ]", "1-2:1e-05 3"),
@@ -136,7 +140,8 @@ OTHER_FORMATS = [
         "g.graphml",
         graphml(
             f'<node id="group"><graph>{ABC}<edge source="a" target="b"/></graph></node>'
-            '<node id="n"><data key="d"><y:ShapeNode><y:NodeLabel>Zoe</y:NodeLabel></y:ShapeNode></data></node>'
+            '<node id="n"><data key="d">'
+            "<y:ShapeNode><y:NodeLabel>Zoe</y:NodeLabel></y:ShapeNode></data></node>"
             '<edge source="c" target="n"/>',
             default="directed",
         ),
@@ -203,6 +208,9 @@ BAD = [
     ("g.csv", ",a,b,c\na,0,1,0\nb,1,0,1\n", 3, "cut short"),
     ("g.csv", ",a,b,c\na,0,1,0\nb,1,0,1\nd,0,1,0\n", 4, "`d` has no column"),
     ("g.csv", ",a,b,a\na,0,1,0\nb,1,0,1\na,0,1,0\n", 1, "twice"),
+    ("g.csv", "0,1,2,3\n1,0,1,0\n2,1,0,1\n3,0,1,0\n", 1, "nodes or weights"),
+    ("g.csv", "target,weight\nbo,1.5\ncy,2\n", 2, "holds weights"),
+    ("g.csv", "1,2\n#DIV/0!,3\n3,4\n", 2, "#DIV/0!"),
     ("g.gml", f"graph [\n{GML_NODES}edge [ source 1", 3, "GML|cut short"),
     ("g.gml", f"graph [\n{GML_NODES}edge [ source 1 target 9 ]\n]", 3, "undefined target 9"),
     ("g.gml", f'graph [\n{GML_NODES}edge [ source 1 target 2 weight "x" ]\n]', 3, "finite"),
@@ -362,7 +370,7 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path_factory, c
 def test_importing_the_package_loads_no_heavy_library():
     code = (
         "import sys, phasefleet.graph.files, phasefleet.graph.generators, phasefleet.graph.spectrum;"
-        "print([name for name in ('scipy', 'networkx', 'pyarrow', 'pydot', 'matplotlib') if name in sys.modules])"
+        "print(sorted({'scipy', 'networkx', 'pyarrow', 'pydot', 'matplotlib'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
@@ -375,7 +383,9 @@ def test_a_table_in_any_style_is_read_right_or_called_ambiguous(
     is_matrix, weighted, labelled, titled = (data.draw(st.booleans()) for _ in range(4))
     graph = nx.random_geometric_graph(size, 0.5, seed=seed)
     nx.add_path(graph, range(size))
-    names = data.draw(st.sampled_from(["0123456", "1234567", "abcdefg", "ada bo cy di ed flo gus".split()]))
+    names = data.draw(
+        st.sampled_from(["0123456", "1234567", "abcdefg", ["ada", "bo", "cy", "di", "ed", "flo", "gus"]])
+    )
     graph = nx.relabel_nodes(graph, dict(enumerate(names if labelled or not is_matrix else "0123456")))
     for number, (_, _, edge) in enumerate(graph.edges(data=True)):
         edge["weight"] = [1, 2, 0.5][(seed + number) % 3] if weighted else 1
@@ -386,7 +396,9 @@ def test_a_table_in_any_style_is_read_right_or_called_ambiguous(
     else:
         rows = [["Source", "Target", "Weight"][: 2 + weighted]] * labelled
         rows += [[a, b, str(weight)][: 2 + weighted] for a, b, weight in graph.edges(data="weight")]
-    text = "The fleet of the lab on the first of May\n\n" * titled + "".join(separator.join(row) + "\r\n" for row in rows)
+    text = "The fleet of the lab on the first of May\n\n" * titled + "".join(
+        separator.join(row) + "\r\n" for row in rows
+    )
     text = text.replace(".", ",") if separator in ";\t" else text
     try:
         found = described(read(tmp_path_factory.mktemp("styled"), "g.csv", text))

@@ -107,6 +107,8 @@ def choose_columns(
     if not names:
         return Columns(weight=_unnamed_weight(body, preface, notes))
     ends = named_ends(names) or (0, 1)
+    if squeezed(names[ends[1]]) == "weight":
+        raise body.error(0, f"an edge needs two nodes, but the column after {quoted(names[0])} holds weights")
     others = {index: squeezed(name) for index, name in enumerate(names) if index not in ends}
     direction = next(
         (

@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow.compute as pc
@@ -11,7 +12,7 @@ from phasefleet.graph.listing import FormatError, Listing, check_size, counted, 
 from phasefleet.graph.readers.columns import Columns, choose_columns, lay_out
 from phasefleet.graph.readers.preface import Preface
 from phasefleet.graph.readers.records import in_numeric_order
-from phasefleet.graph.readers.table import Table, is_number, matches
+from phasefleet.graph.readers.table import BROKEN_CELL, Table, is_number, matches
 
 MISSING = {"NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "-", "?"}
 
@@ -96,12 +97,13 @@ def _nodes(
         if is_stray or (named and len(words) == 1 and re.fullmatch("(?i)totals?:?|sum:?", labels[index])):
             mend = "put # before this line if it is no edge, or a line `source target` above the edges"
             raise refuse(index, f"ambiguous: {quoted(labels[index])} is among numbered nodes; {mend}")
-        if labels[index].startswith(("#REF!", "#N/A", "#NAME?", "#VALUE!")):
+        if re.fullmatch(BROKEN_CELL, labels[index]):
             raise refuse(index, f"{quoted(labels[index])} is a spreadsheet's error, not a node")
     if not preface.search(r"\bcase[- ]sensitive\b"):
         spellings: dict[str, str] = {}
         for index in words:
-            if (other := spellings.setdefault(labels[index].casefold(), labels[index])) != labels[index]:
+            folded = normalize("NFKC", labels[index]).casefold().removesuffix(".")
+            if (other := spellings.setdefault(folded, labels[index])) != labels[index]:
                 pair = f"{quoted(labels[index])} and {quoted(other)}"
                 mend = "spell them alike, or begin the file with `# case-sensitive`"
                 raise refuse(index, f"ambiguous: {pair} could be one node or two; {mend}")

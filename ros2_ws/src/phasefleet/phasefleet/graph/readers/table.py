@@ -17,6 +17,7 @@ from phasefleet.graph.listing import FormatError, quoted
 NUMBER = r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?"
 THOUSANDS = r"^[-+]?[1-9][0-9]{0,2},[0-9]{3}$"
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+BROKEN_CELL = r"#(N/A|[A-Z/0]+[!?])"
 SAMPLED_ROWS = 200
 
 Strings = Any  # an Arrow array
@@ -106,7 +107,7 @@ def split_lines(text: str) -> tuple[Strings, Ints, list[tuple[int, str]]]:
     numbers = np.arange(1, len(lines) + 1)
     is_comment = matches(lines, r'^\s*("?[#%]|//)')
     # `#REF!` is a spreadsheet's broken cell, and `#,a,b` a header whose first column is a count.
-    is_comment &= ~matches(lines, r'^\s*"?#(REF!|N/A|NAME\?|VALUE!|"?[,;]\s*"?\w)')
+    is_comment &= ~matches(lines, rf'^\s*"?({BROKEN_CELL}|#"?[,;]\s*"?\w)')
     comments = list(zip(numbers[is_comment].tolist(), lines.filter(is_comment).to_pylist(), strict=True))
     is_data = ~is_comment & matches(lines, r'[^\s,;|"]')
     lines = lines.filter(is_data)

@@ -1,5 +1,7 @@
 """Plain text: decides between an edge list and an adjacency matrix."""
 
+from unicodedata import normalize
+
 import pyarrow.compute as pc
 
 from phasefleet.graph.listing import FormatError, Listing
@@ -12,7 +14,7 @@ from phasefleet.graph.readers.text_matrix import find_matrix
 
 
 def read_text(text: str, weights: bool) -> Listing:
-    lines, numbers, comments = split_lines(text)
+    lines, numbers, comments = split_lines(normalize("NFC", text))
     if not len(lines):
         raise FormatError("it holds no edges, only comments or blank rows", text.rstrip().count("\n") + 1)
     if (is_dimacs := matches(lines[:100], r"^p\s+(edge|col|sp|max|min)\s+\d+\s+\d+")).any():

@@ -16,8 +16,9 @@ MEND = "begin the file with a line `source target weight` for edges, or `# matri
 def find_matrix(table: Table, preface: Preface, weights: bool) -> Listing | None:
     """None when the table should be read as an edge list."""
     notes: list[str] = []
+    is_declared = preface.search(r"^\W*(adjacency )?matrix\W*$") is not None
     for top in range(min(len(table) - 1, MOST_TITLES + 1)):
-        if _has_both_labels(table[top:]):
+        if _has_both_labels(table[top:], is_declared):
             preface.add_titles(table[:top], notes)
             return _with_both_labels(table[top:], preface, weights, notes)
     first = next((row for row in range(min(len(table), MOST_TITLES + 2)) if _is_values(table, row)), None)
@@ -33,7 +34,6 @@ def find_matrix(table: Table, preface: Preface, weights: bool) -> Listing | None
     if is_numbered and (size > 3 or not np.diag(body[1:].numbers(range(size))).any()):
         has_header, first, body = True, first + 1, body[1:]
     titles = table[: first - has_header]
-    is_declared = preface.search(r"^\W*(adjacency )?matrix\W*$") is not None
     if not is_declared and not _is_matrix(body, size, has_row_labels):
         return None
     preface.add_titles(titles, notes)
@@ -63,18 +63,26 @@ def _column_names(table: Table) -> list[str]:
     return row[1:] if has_corner and (row[0] != table.row(1)[0] or row[0] in row[1:]) else row
 
 
-def _has_both_labels(table: Table) -> bool:
+def _has_both_labels(table: Table, is_declared: bool) -> bool:
     head, names = table.row(0), _column_names(table)
     if len(names) < 2 or not all(names) or table[1:].widths.max() < 2:
         return False
-    if all(map(is_number, head)):
-        # Without a corner, numbered columns look like one more row of values.
-        rows = table[1:][: len(names) + 1].block([0]).to_pylist()
-        if rows == names and len(set(names)) == len(names) > 2 and len(names) < len(head):
-            doubt = "the first row and column could be node numbers or weights"
-            if head[0] != "0" or _is_count(names):
-                raise table.error(0, f"ambiguous: {doubt}; leave the corner blank if they are node numbers")
-        return len(names) == len(head) and rows == names and table[1:].widths.min() == len(head) + 1
+    if all(map(is_number, names)):
+        if len(set(names)) < len(names) or not all(name.isdecimal() for name in names):
+            return False
+        below = table[1:][: len(names) + 1]
+        is_mirrored = below.block([0]).to_pylist() == names and len(names) > 2
+        if is_mirrored and len(head) == len(names) and is_number(head[0]):
+            return bool(below.widths.min() == len(head) + 1)
+        # A symmetric matrix also repeats its first row in its first column.
+        is_hollow = not head[0] and not _is_count(names) and below.row(0)[1:2] == [""]
+        if is_mirrored and (is_hollow or (is_number(head[0]) and _is_count(names))):
+            if is_declared:
+                return False
+            mend = "write `node` in the corner if they are nodes, or begin the file with `# matrix`"
+            raise table.error(0, f"ambiguous: the first row and column could be nodes or weights; {mend}")
+        if is_number(head[0]):
+            return False
     if len(head) <= 4 and head[0] and is_number(head[-1]) and not is_number(head[1]):
         return False  # an edge and its weight
     below = table[1:][: len(names) + 1]
