@@ -1,1 +1,1 @@
-"""The `phasefleet` command."""
+"""The `phasefleet` command. Each module holds one or two of its subcommands, and imports what they need late."""

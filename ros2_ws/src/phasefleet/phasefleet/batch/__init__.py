@@ -1,1 +1,1 @@
-"""The compiled engine: numba loops over the functions in control/ and plant/."""
+"""The `batch` backend: the laws of control/ and plant/, compiled by numba over many robots and runs at once."""

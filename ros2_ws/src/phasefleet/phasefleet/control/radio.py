@@ -17,6 +17,11 @@ class Radio(NamedTuple):
     def steady(self) -> bool:
         return self.jitter == 0 and self.loss == 0
 
+    @property
+    def history(self) -> int:
+        """How many ticks' messages can still matter."""
+        return 1 + self.delay + (0 if self.steady else self.jitter + self.expiry)
+
 
 def transit(radio: Radio, address: Address, sent: int, purpose: int) -> int:
     """How many ticks a message takes, or LOST."""
@@ -28,6 +33,16 @@ def transit(radio: Radio, address: Address, sent: int, purpose: int) -> int:
 
 def from_neighbour(radio: Radio, listener: Address, sender: int, sent: int) -> int:
     return transit(radio, listener, sent, RADIO + (sender << 8))
+
+
+def newest_arrived(radio: Radio, listener: Address, sender: int, first: int, tick: int) -> int:
+    """The tick of the newest message, sent from `first` on, that has arrived and not expired; or LOST."""
+    oldest = max(first, tick - radio.delay - radio.jitter - radio.expiry)
+    for sent in range(tick - radio.delay, oldest - 1, -1):
+        ticks = from_neighbour(radio, listener, sender, sent)
+        if ticks != LOST and sent + ticks <= tick:
+            return sent if tick - (sent + ticks) <= radio.expiry else LOST
+    return LOST
 
 
 def to_supervisor(radio: Radio, sender: Address, sent: int) -> int:

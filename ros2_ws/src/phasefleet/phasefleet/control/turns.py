@@ -8,7 +8,7 @@ from phasefleet.control.randomness import TURN, Address, uniforms
 class Turns(NamedTuple):
     first: int  # the stage's first tick
     slot_ticks: float  # at least 1
-    sequential: bool
+    sequential: int  # 0 or 1
 
 
 def slot_of(turns: Turns, tick: int) -> int:

@@ -1,1 +1,1 @@
-"""The fleet file: its schema, loading, overrides and the fleet it resolves to."""
+"""The fleet file: its schema, loading and overrides, and the fleet it describes."""

@@ -6,14 +6,24 @@ An oscillator has only the first equation. A player is an oscillator with neithe
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from phasefleet.arrays import Numbers
-from phasefleet.control.elementary import phasor, scaled
+from phasefleet.control.elementary import phasor, scaled, wrap
 from phasefleet.control.randomness import MOTION, SENSOR, Address, normals
 
 KICKS_PER_DRAW = 4
+
+Pair = tuple[float, float]
+
+
+class Body(NamedTuple):
+    heading: float
+    position: complex
+    speed: float  # of the motors, which may lag behind their commands
+    turn_rate: float
 
 
 def kicks(address: Address, tick: int) -> tuple[float, float, float, float]:
@@ -43,6 +53,17 @@ def follow(actual: float, command: float, left: float, mean_left: float) -> tupl
     """A lagging motor's rate at the end of the tick, and its mean over the tick."""
     error = actual - command
     return command + error * left, command + error * mean_left
+
+
+def moved(
+    body: Body, command: Pair, lag: Pair, bias: float, noise: float, kick: float, period: float
+) -> Body:
+    """The body a tick later. `command` is (speed, turn rate), and `lag` comes from `lag_factors`."""
+    speed, mean_speed = follow(body.speed, command[0], lag[0], lag[1])
+    turn_rate, mean_turn_rate = follow(body.turn_rate, command[1], lag[0], lag[1])
+    angle = turned(mean_turn_rate, bias, noise, kick, period)
+    position = body.position + arc(body.heading, mean_speed * period, angle)
+    return Body(wrap(body.heading + angle), position, speed, turn_rate)
 
 
 def sensor_errors(

@@ -1,1 +1,1 @@
-"""Pictures and pages made from results."""
+"""Pictures and the HTML report."""

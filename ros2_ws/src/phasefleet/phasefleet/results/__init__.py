@@ -1,1 +1,1 @@
-"""The result folder, which is the same for every backend."""
+"""What a run leaves behind: its trace, its summary and the folder that holds them."""

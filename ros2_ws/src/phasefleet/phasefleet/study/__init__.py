@@ -1,1 +1,1 @@
-"""Many runs at once."""
+"""Checks, sweeps and their statistics."""

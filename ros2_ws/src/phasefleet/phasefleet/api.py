@@ -1,0 +1,63 @@
+"""The Python API. Each function returns what the command of the same name prints with `--json`."""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
+from typing import Any
+
+from phasefleet.fleet.load import FleetLike, load
+from phasefleet.results.folder import TRACE, PathLike, RunFolder, new_folder
+from phasefleet.results.summary import summary
+from phasefleet.results.trace import TraceWriter
+
+__all__ = ["check", "load", "run", "sweep"]
+
+Overrides = Mapping[str, Any] | None
+
+
+def check(fleet: FleetLike, overrides: Overrides = None) -> dict[str, Any]:
+    """Validate a fleet, and give its graph's properties, its limits and theory's predictions."""
+    from phasefleet.study.checkup import checkup
+
+    return checkup(load(fleet, overrides))
+
+
+def run(
+    fleet: FleetLike,
+    overrides: Overrides = None,
+    *,
+    out: PathLike | None = None,
+    progress: Callable[[int], None] = lambda tick: None,
+    should_stop: Callable[[], bool] = lambda: False,
+) -> dict[str, Any]:
+    """Run a fleet once on `batch`, and return its summary.
+
+    With `out`, a new or empty folder, the run is also saved there. `progress` and `should_stop` are called about
+    ten times a second.
+    """
+    from phasefleet.batch.simulation import Hooks, simulate
+
+    fleet = load(fleet, overrides)
+    folder = None if out is None else RunFolder.begin(new_folder(out, fleet), fleet, "batch")
+    began = time.perf_counter()
+    with ExitStack() as stack:
+        record = None
+        if folder and fleet.settings.record:
+            record = stack.enter_context(closing(TraceWriter(folder.path / TRACE, fleet.size))).append
+        results = simulate(fleet, hooks=Hooks(progress, should_stop, record))
+    content = summary(fleet, results, "batch", results.ticks / (time.perf_counter() - began))
+    if folder is None:
+        return content
+    content = folder.save_summary(content)
+    if record:
+        from phasefleet.report.picture import draw_picture
+
+        draw_picture(folder)
+    return content
+
+
+def sweep(fleet: FleetLike, overrides: Overrides = None, *, out: PathLike | None = None) -> dict[str, Any]:
+    """Run every combination in the fleet file's `sweep` section, and return the outcomes of each."""
+    from phasefleet.study.sweep import run_sweep
+
+    return run_sweep(fleet, overrides, out)

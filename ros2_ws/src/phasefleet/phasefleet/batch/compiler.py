@@ -1,0 +1,135 @@
+"""Compiles plain functions into C functions of one signature, cached under a fingerprint of all they reach.
+
+numba's own cache looks only at the file of the outermost function, so it would hide an edit to a law.
+"""
+
+import ctypes
+import hashlib
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numba import types
+from numba.core.errors import NumbaError
+from numba.extending import register_jitable
+
+from phasefleet.arrays import Ints
+from phasefleet.batch import machine, tile, vector
+from phasefleet.batch.tile import open_tile
+from phasefleet.errors import InputError
+
+Function = Callable[..., Any]
+C_FUNCTION = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 5)
+
+_registered: set[Function] = set()
+body: Function  # each copy of an entry point has its own
+
+
+def step_entry(arguments: Any, call: int, scratch: int, tick: int, sample: int) -> None:
+    body(open_tile(call, scratch, tick, sample), *arguments[0])  # noqa: F821
+
+
+def plain_entry(arguments: Any, a: int, b: int, c: int, d: int) -> None:
+    body(a, b, c, d, *arguments[0])  # noqa: F821
+
+
+class Bound(NamedTuple):
+    """A compiled function with its arguments laid out in memory."""
+
+    address: int
+    words: Ints
+    arguments: tuple[Any, ...]  # kept alive for as long as `words` points into them
+
+    def __call__(self, *four: int) -> None:
+        """ctypes lets go of the interpreter's lock, so several threads can be in here."""
+        C_FUNCTION(self.address)(self.words.ctypes.data, *four)
+
+
+def bind(function: Function, *arguments: Any, entry: Function = step_entry) -> Bound:
+    """The arguments are ints, floats, arrays and tuples of them."""
+    words = np.array(list(_words(arguments)), np.int64)
+    return Bound(_compiled(function, numba.typeof(arguments), entry).address, words, arguments)
+
+
+def _words(value: Any) -> Iterator[int]:
+    if isinstance(value, tuple):
+        for part in value:
+            yield from _words(part)
+    elif isinstance(value, np.ndarray):
+        # numba's array structure; the first two fields serve reference counting.
+        yield from (0, 0, value.size, value.itemsize, value.ctypes.data, *value.shape, *value.strides)
+    elif isinstance(value, float):
+        yield int(np.float64(value).view(np.int64))
+    else:
+        assert type(value) in (int, np.int64), value
+        yield value
+
+
+@cache
+def _compiled(function: Function, arguments: Any, entry: Any) -> Any:
+    copy = FunctionType(entry.__code__, {"body": function, "open_tile": open_tile, "__name__": __name__})
+    reached: dict[Function, list[Any]] = {}
+    _walk(copy, reached)
+    for helper in reached.keys() - _registered - {copy}:
+        register_jitable(**vector.INLINED)(helper)
+        _registered.add(helper)
+    digest = hashlib.sha256(repr((_foundations(), str(arguments), list(reached.values()))).encode())
+    copy.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:20]}"
+    signature = types.void(types.CPointer(arguments), *[types.int64] * 4)
+    try:
+        return numba.cfunc(signature, cache=True, **vector.OPTIONS)(copy)
+    except NumbaError as error:
+        theirs = [other for other in reached if not other.__module__.startswith("phasefleet.")]
+        if not theirs:
+            raise
+        raise InputError(f"{theirs[0].__code__.co_filename} cannot be compiled by numba: {error}") from None
+
+
+@cache
+def _foundations() -> str:
+    """The sources that `_walk` cannot see into."""
+    sources = (Path(str(module.__file__)).read_bytes() for module in (machine, tile, vector))
+    return hashlib.sha256(b"".join(sources)).hexdigest()
+
+
+def _walk(function: Any, reached: dict[Function, list[Any]]) -> None:
+    """Note the code and constants of a function, and of every plain function that it can call."""
+    if function in reached or function in vector.REPLACED:
+        return
+    facts = reached[function] = [function.__defaults__]
+    names: list[str] = []
+    codes = [function.__code__]
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+        constants = [constant for constant in code.co_consts if not isinstance(constant, CodeType)]
+        facts += [code.co_code, code.co_names, constants]
+        names += code.co_names
+    values = [function.__globals__[name] for name in names if name in function.__globals__]
+    values += [cell.cell_contents for cell in function.__closure__ or ()]
+    seen: set[ModuleType] = set()
+    for value in values:
+        if isinstance(value, ModuleType):
+            if value not in seen and value.__name__.partition(".")[0] not in (
+                "math",
+                "cmath",
+                "numpy",
+                "numba",
+            ):
+                seen.add(value)
+                values += [vars(value)[name] for name in names if name in vars(value)]
+        elif isinstance(value, FunctionType):
+            facts.append(value.__qualname__)
+            if not value.__module__.startswith(("numba", "numpy")):
+                _walk(value, reached)
+        elif hasattr(value, "py_func") and value.py_func.__module__ != vector.__name__:
+            _walk(value.py_func, reached)
+        elif isinstance(value, np.ndarray):
+            facts.append((value.shape, value.dtype, value.tobytes()))
+        elif isinstance(value, int | float | complex | str | tuple | np.generic):
+            facts.append(value)
+        else:
+            facts.append(getattr(value, "_fields", getattr(value, "__name__", None)))

@@ -1,0 +1,168 @@
+"""The one loop that runs every fleet: it calls compiled steps by address, tile by tile and tick by tick."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from phasefleet.arrays import Ints
+from phasefleet.batch.compiler import Bound, bind, plain_entry
+from phasefleet.batch.machine import atomic_add, atomic_max, give_way, invoke
+from phasefleet.batch.tile import ARGUMENTS, CALL_SIZE, FUNCTION, SCRATCH_ROWS, STRIDE, Table, aligned_zeros
+
+# The phases of a tick. JOIN sees every tile of a run in order, and ends before any other phase begins.
+# MEASURE runs on sampled ticks only. SENSE and SPEAK already belong to the next tick.
+JOIN, DECIDE, LOOK, MEASURE, MOVE, SENSE, SPEAK, PHASES = range(8)
+
+# Entries of the threads' noticeboard, a cache line apart. A claim for each job follows.
+NEXT_BLOCK, OPEN_TICK, FINISHED, CLAIMS = range(0, 64, 16)
+
+# Threads share the ticks of one run from this many tiles on; below it they would mostly wait.
+SHARED_TILES = 12
+JOBS_PER_THREAD = 8
+
+_helpers = ThreadPoolExecutor(256, "phasefleet")
+
+
+class Step(NamedTuple):
+    phase: int
+    function: Bound
+    robots: tuple[int, int] | None = None  # from and up to; all by default
+
+
+class Schedule(NamedTuple):
+    calls: Ints
+    spans: Ints  # where the calls of each [tile, phase] begin
+    resting: Ints  # the blocks to skip
+    board: Ints
+    request: Ints  # start, stop, phases as bits, sample stride, first sample
+
+
+def run_phases(
+    plan: Schedule, scratch: int, tiles: tuple[int, int], phases: int, tick: int, sample: int
+) -> None:
+    for tile in range(tiles[0], tiles[1]):
+        for phase in range(PHASES):
+            if phases >> phase & 1:
+                for call in range(plan.spans[tile * PHASES + phase], plan.spans[tile * PHASES + phase + 1]):
+                    function, arguments = plan.calls[call, FUNCTION], plan.calls[call, ARGUMENTS]
+                    address = plan.calls.ctypes.data + 8 * CALL_SIZE * call
+                    invoke(function, arguments, address, scratch, tick + (phase >= SENSE), sample)
+
+
+def acting(plan: Schedule, tick: int) -> tuple[int, int]:
+    """The phases after JOIN at this tick, and its row among the samples."""
+    phases, stride = plan.request[2] & ~(1 << JOIN), plan.request[3]
+    sample = tick // stride
+    return phases if sample * stride == tick else phases & ~(1 << MEASURE), sample - plan.request[4]
+
+
+def take_blocks(scratch: int, tiles_per_block: int, unused: int, unused_too: int, plan: Schedule) -> None:
+    """Take whole blocks through all the ticks, until none is left."""
+    block = atomic_add(plan.board, NEXT_BLOCK, 1)
+    while block < len(plan.resting):
+        tiles = (block * tiles_per_block, (block + 1) * tiles_per_block)
+        for tick in range(plan.request[0], plan.request[0] if plan.resting[block] else plan.request[1]):
+            phases, sample = acting(plan, tick)
+            run_phases(plan, scratch, tiles, plan.request[2] & 1 << JOIN, tick, sample)
+            run_phases(plan, scratch, tiles, phases, tick, sample)
+        block = atomic_add(plan.board, NEXT_BLOCK, 1)
+
+
+def share_ticks(scratch: int, tiles: int, jobs: int, home: int, plan: Schedule) -> None:
+    """Take whatever jobs of the open tick are unclaimed, nearest first; whoever ends its last opens the next.
+
+    No thread waits for another to arrive, so one that loses its core delays only the job in its hands.
+    """
+    start, stop, visited = plan.request[0], plan.request[1], plan.request[0] - 1
+    while True:
+        tick = atomic_add(plan.board, OPEN_TICK, 0)
+        if tick >= stop:
+            return
+        if tick == visited:
+            give_way()
+            continue
+        visited, done = tick, 0
+        phases, sample = acting(plan, tick)
+        for attempt in range(jobs):
+            # Neighbouring threads work towards each other, so each keeps mostly the same tiles in its cache.
+            job = (home + attempt) % jobs if home >= 0 else (jobs - home - 1 - attempt) % jobs
+            if atomic_max(plan.board, CLAIMS + job, tick + 1) <= tick:
+                run_phases(
+                    plan, scratch, (job * tiles // jobs, (job + 1) * tiles // jobs), phases, tick, sample
+                )
+                done += 1
+        if done and atomic_add(plan.board, FINISHED, done) + done == (tick + 1 - start) * jobs:
+            if tick + 1 < stop:
+                run_phases(plan, scratch, (0, tiles), plan.request[2] & 1 << JOIN, tick + 1, sample)
+            atomic_add(plan.board, OPEN_TICK, 1)
+
+
+class Engine:
+    """Runs a list of steps over a table. Within a phase, steps keep the list's order."""
+
+    def __init__(
+        self, table: Table, steps: Sequence[Step], channels: int, resting: Ints, threads: int
+    ) -> None:
+        self._table, self._steps = table, steps
+        self._shared = table.blocks < threads and table.tiles_per_run >= SHARED_TILES
+        self._threads = min(threads, len(table.tiles) * 2 // SHARED_TILES if self._shared else table.blocks)
+        self._jobs = min(self._threads * JOBS_PER_THREAD, len(table.tiles) // 2)
+        self._scratch = aligned_zeros(self._threads, (SCRATCH_ROWS + 2 * channels + 2) * STRIDE)
+        board, request = np.zeros(CLAIMS + self._jobs, np.int64), np.zeros(5, np.int64)
+        self._plan = Schedule(*self._calls(), resting, board, request)
+        self._take_blocks = bind(take_blocks, self._plan, entry=plain_entry)
+        self._share_ticks = bind(share_ticks, self._plan, entry=plain_entry) if self._shared else None
+
+    def _calls(self) -> tuple[Ints, Ints]:
+        tables, keys = [], []
+        covers = {robots: self._table.calls(*robots or (0, self._table.size)) for _, _, robots in self._steps}
+        for phase, function, robots in self._steps:
+            calls, tile = covers[robots]
+            tables.append(calls.copy())
+            tables[-1][:, [FUNCTION, ARGUMENTS]] = function.address, function.words.ctypes.data
+            keys.append(tile * PHASES + phase)
+        key = np.concatenate(keys)
+        order = np.argsort(key, kind="stable")
+        return np.concatenate(tables)[order], key[order].searchsorted(
+            np.arange(len(self._table.tiles) * PHASES + 1)
+        )
+
+    def advance(self, start: int, stop: int, stride: int, first_sample: int) -> None:
+        """Whole ticks. Every `stride`th is sampled, counting rows from sample number `first_sample`."""
+        if self._share_ticks is None:
+            self._in_blocks(start, stop, 2**PHASES - 1, stride, first_sample)
+            return
+        self._in_blocks(start, start + 1, 1 << JOIN, stride, first_sample)
+        self._ask(start, stop, 2**PHASES - 1, stride, first_sample)
+        share = self._jobs // self._threads
+        homes = [-(thread + 1) * share if thread % 2 else thread * share for thread in range(self._threads)]
+        self._together(self._share_ticks, [(len(self._table.tiles), self._jobs, home) for home in homes])
+
+    def only(self, phases: Sequence[int], tick: int) -> None:
+        """Some phases of one tick, with any sample in the first row."""
+        self._in_blocks(tick, tick + 1, sum(1 << phase for phase in phases), 1, tick)
+
+    def _in_blocks(self, start: int, stop: int, phases: int, stride: int, first_sample: int) -> None:
+        self._ask(start, stop, phases, stride, first_sample)
+        threads = min(self._threads, self._table.blocks) if stop - start > 1 else 1
+        self._together(self._take_blocks, [(self._table.tiles_per_run, 0, 0)] * threads)
+
+    def _ask(self, start: int, stop: int, phases: int, stride: int, first_sample: int) -> None:
+        self._plan.request[:] = start, stop, phases, stride, first_sample
+        self._plan.board[:] = 0
+        self._plan.board[OPEN_TICK] = start
+
+    def _together(self, loop: Bound, parts: Sequence[tuple[int, int, int]]) -> None:
+        own, *others = [
+            (scratch.ctypes.data, *part) for scratch, part in zip(self._scratch, parts, strict=False)
+        ]
+        helping = [_helpers.submit(loop, *arguments) for arguments in others]
+        try:
+            loop(*own)
+        finally:
+            # Even on Ctrl-C, because the helpers are writing to arrays that this engine keeps alive.
+            for helper in helping:
+                if not helper.cancel():
+                    helper.result()

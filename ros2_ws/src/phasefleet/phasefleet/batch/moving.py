@@ -1,0 +1,108 @@
+"""Steps that move bodies and read their sensors."""
+
+from phasefleet.arrays import Complexes, Floats
+from phasefleet.batch.hearing import slot
+from phasefleet.batch.tile import (
+    BIAS,
+    COSINE,
+    DRIVEN,
+    HEADING,
+    KICKS,
+    LAG_LEFT,
+    LAG_MEAN,
+    MOTOR_SPEED,
+    MOTOR_TURN,
+    NOISY,
+    ROBOT,
+    SEEN_HEADING,
+    SEEN_X,
+    SEEN_Y,
+    SINE,
+    SPEED,
+    TURN_RATE,
+    Tile,
+    X,
+    Y,
+    address_of,
+    whole,
+)
+from phasefleet.batch.vector import U
+from phasefleet.control.elementary import phasor, wrap
+from phasefleet.plant.body import KICKS_PER_DRAW, Body, kicks, moved, sensor_errors, turned
+
+
+def draw_kicks(tile: Tile, seed: int) -> None:
+    """The first row always holds this tick's kick."""
+    rows = tile.rows
+    if tile.tick % KICKS_PER_DRAW:
+        ahead = rows[KICKS + tile.tick % KICKS_PER_DRAW]
+        for lane in range(tile.lanes):
+            rows[KICKS, lane] = ahead[lane]
+        return
+    for lane in range(tile.lanes):
+        drawn = kicks(address_of(rows, lane, seed), tile.tick)
+        for index in range(KICKS_PER_DRAW):
+            rows[KICKS + index, lane] = drawn[index] * rows[NOISY, lane]
+
+
+def turn(tile: Tile, noise: float, period: float) -> None:
+    """All that `drive` does to a robot with neither body nor lag."""
+    rows = tile.rows
+    for lane in range(tile.lanes):
+        angle = turned(rows[TURN_RATE, lane], rows[BIAS, lane], noise, rows[KICKS, lane], period)
+        rows[HEADING, lane] = wrap(rows[HEADING, lane] + angle)
+
+
+def drive(tile: Tile, noise: float, period: float) -> None:
+    rows = tile.rows
+    for lane in range(tile.lanes):
+        position = complex(rows[X, lane], rows[Y, lane])
+        body = moved(
+            Body(rows[HEADING, lane], position, rows[MOTOR_SPEED, lane], rows[MOTOR_TURN, lane]),
+            (rows[SPEED, lane], rows[TURN_RATE, lane]),
+            (rows[LAG_LEFT, lane], rows[LAG_MEAN, lane]),
+            rows[BIAS, lane],
+            noise,
+            rows[KICKS, lane],
+            period,
+        )
+        rows[HEADING, lane], rows[X, lane], rows[Y, lane] = (
+            body.heading,
+            body.position.real,
+            body.position.imag,
+        )
+        rows[MOTOR_SPEED, lane], rows[MOTOR_TURN, lane] = body.speed, body.turn_rate
+        rows[DRIVEN, lane] += rows[SPEED, lane]
+
+
+def see_heading(tile: Tile) -> None:
+    rows = tile.rows
+    for lane in range(tile.lanes):
+        pointing = phasor(rows[HEADING, lane])
+        rows[SEEN_HEADING, lane] = rows[HEADING, lane]
+        rows[COSINE, lane], rows[SINE, lane] = pointing.real, pointing.imag
+
+
+def see_with_errors(tile: Tile, seed: int, sensors: Floats) -> None:
+    """`sensors` is [robot, (heading bias, heading noise, position noise)]."""
+    rows = tile.rows
+    for lane in range(tile.lanes):
+        robot = U(whole(rows[ROBOT, lane]))
+        turned_by, moved_by = sensor_errors(
+            address_of(rows, lane, seed), tile.tick, sensors[robot, 0], sensors[robot, 1], sensors[robot, 2]
+        )
+        rows[SEEN_HEADING, lane] = wrap(rows[HEADING, lane] + turned_by)
+        pointing = phasor(rows[SEEN_HEADING, lane])
+        rows[COSINE, lane], rows[SINE, lane] = pointing.real, pointing.imag
+        rows[SEEN_X, lane], rows[SEEN_Y, lane] = rows[X, lane] + moved_by.real, rows[Y, lane] + moved_by.imag
+
+
+def see_position(tile: Tile) -> None:
+    for lane in range(tile.lanes):
+        tile.rows[SEEN_X, lane], tile.rows[SEEN_Y, lane] = tile.rows[X, lane], tile.rows[Y, lane]
+
+
+def report_position(tile: Tile, reported: Complexes) -> None:
+    row = reported[slot(reported, tile.tick)]
+    for lane in range(tile.lanes):
+        row[U(tile.place + lane)] = complex(tile.rows[SEEN_X, lane], tile.rows[SEEN_Y, lane])

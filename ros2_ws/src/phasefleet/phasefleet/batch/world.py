@@ -1,0 +1,217 @@
+"""The state of some runs of a fleet, and the steps that each stage needs to advance it."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from phasefleet.arrays import Complexes, Floats, Ints
+from phasefleet.batch import deciding, grid, guarding, hearing, moving, tile
+from phasefleet.batch.compiler import bind
+from phasefleet.batch.engine import DECIDE, JOIN, LOOK, MOVE, SENSE, SPEAK, Step
+from phasefleet.control.turns import Turns
+from phasefleet.fleet.checks import check_policies
+from phasefleet.fleet.fleet import Fleet, Group, Stage
+from phasefleet.fleet.starts import starts
+from phasefleet.plant.body import lag_factors
+
+
+class World:
+    def __init__(self, fleet: Fleet, runs: Ints) -> None:
+        self.fleet, self.runs = fleet, runs
+        self.graphs = [fleet.graph_of(int(run)) for run in runs] if fleet.redraws_graph else [fleet.graph]
+        with fleet.document.locating():
+            for graph in self.graphs:
+                if graph is not fleet.graph:
+                    check_policies(fleet, graph)
+        start, column = starts(fleet, runs), fleet.roster.column
+        self._omega, self._seed = start.omega, fleet.settings.seed
+        self._memories = [[self._memory(group) for group in stage.groups] for stage in fleet.stages]
+        rows = tile.MEMORY + max(len(memory) for memories in self._memories for memory in memories)
+        self.table = table = tile.Table(len(runs), fleet.size, rows)
+        table[tile.RUN], table[tile.ROBOT] = runs[:, None], np.arange(fleet.size)
+        table[tile.HEADING], table[tile.BIAS] = start.heading, start.bias
+        table[tile.NOISY] = column(lambda robot: robot.type != "player")
+        for row, values in {tile.X: start.position.real, tile.Y: start.position.imag}.items():
+            table[row] = table[row + tile.SEEN_X - tile.X] = values
+        self._drives = fleet.has_bodies or fleet.roster.any(lambda robot: robot.motor_lag)
+        if self._drives:
+            table[tile.LAG_LEFT], table[tile.LAG_MEAN] = lag_factors(
+                column(lambda robot: robot.motor_lag), fleet.period
+            )
+        if fleet.has_bodies:
+            table[tile.CLOSEST] = table[tile.GAP] = math.inf
+            table[tile.CELL_SCALE] = 1 / grid.cell_widths(fleet, start.position)[:, None]
+        # A power of two, with room for the tick being written and for the relay's extra tick.
+        self._depth = 2 ** (fleet.radio.history + fleet.has_bodies).bit_length()
+
+    def _memory(self, group: Group) -> Floats:
+        robots = np.arange(group.first, group.stop)
+        memory = group.policy.memory(self.fleet.known(robots, self.runs, self._omega, self.graphs))
+        return memory.reshape(len(memory), len(self.runs), len(robots))
+
+    def begin(self, stage: Stage) -> list[Step]:
+        """Give the robots their memory for a stage, and return its steps."""
+        memories = self._memories.pop(0)
+        fresh = [
+            (group, memory)
+            for group, memory in zip(stage.groups, memories, strict=True)
+            if not (group.own and stage.clock.first)
+        ]
+        for entry in range(max((len(memory) for _, memory in fresh), default=0)):
+            row = self.table[tile.MEMORY + entry]
+            for group, memory in fresh:
+                row[:, group.first : group.stop] = memory[entry] if entry < len(memory) else 0
+            self.table[tile.MEMORY + entry] = row
+        self.air = self._air(stage)
+        return [*self._deciding(stage), *self._carrying(), *self._guarding, *self._moving()]
+
+    @cached_property
+    def sensors_err(self) -> bool:
+        return self.fleet.roster.any(lambda robot: any(robot.sensor_errors))
+
+    @cached_property
+    def links(self) -> hearing.Links:
+        """Every run's graph, between places. Empty for complete graphs."""
+        table = self.table
+        if self.graphs[0].complete:
+            return hearing.Links(np.zeros(0, np.int64), np.zeros(0, np.uint32), np.zeros(0))
+        graphs, repeats = self.graphs, table.runs // len(self.graphs)
+        counts = np.array([np.diff(graph.starts) for graph in graphs])
+        sources = np.tile(np.concatenate([graph.sources for graph in graphs]).view(np.uint32), repeats)
+        if table.runs > 1:
+            sources += np.repeat(table.bases.astype(np.uint32), np.tile(counts.sum(axis=1), repeats))
+        weighted = any(graph.weights is not None for graph in graphs)
+        weights = (
+            np.tile(np.concatenate([graph.arc_weights for graph in graphs]), repeats)
+            if weighted
+            else np.zeros(0)
+        )
+        return hearing.Links(np.append(0, table.spread(counts, np.int64).cumsum()), sources, weights)
+
+    @cached_property
+    def _grid(self) -> grid.Grid:
+        return grid.new_grid(self.fleet.size, self.table.places)
+
+    @cached_property
+    def _reported(self) -> Complexes:
+        return np.zeros((self._depth, self.table.places), complex)
+
+    def _air(self, stage: Stage) -> hearing.Air:
+        fleet, harmonics = self.fleet, stage.policy.harmonics(self.fleet.size)
+        said = np.zeros((self._depth, len(harmonics), self.table.places), complex)
+        advance = np.exp(
+            1j * np.outer(np.arange(fleet.radio.history) * fleet.period, harmonics) * fleet.settings.omega0
+        )
+        self._sums = np.zeros(
+            (self._depth, len(harmonics), self.table.segments if self.graphs[0].complete else 0), complex
+        )
+        return hearing.Air(said, advance, fleet.radio, stage.clock.first, fleet.size, self._seed)
+
+    def _hearing(self) -> Iterator[Step]:
+        fleet, air = self.fleet, self.air
+        if fleet.hearing_range < math.inf:
+            yield Step(DECIDE, bind(hearing.hear_nothing, air))
+            yield Step(
+                DECIDE, bind(hearing.hear_nearby, air, self._grid, self._reported, fleet.hearing_range)
+            )
+        elif not fleet.radio.steady:
+            yield Step(DECIDE, bind(hearing.hear_nothing, air))
+            yield Step(DECIDE, bind(hearing.hear_lossily, air, self.links))
+        else:
+            if self.graphs[0].complete:
+                yield Step(DECIDE, bind(hearing.hear_everyone, air, self._sums))
+            else:
+                degree = self.table.spread([graph.degree for graph in self.graphs])
+                yield Step(DECIDE, bind(hearing.hear_links, air, self.links, degree))
+            if fleet.radio.delay:
+                yield Step(DECIDE, bind(hearing.allow_for_delay, air))
+
+    def _carrying(self) -> Iterator[Step]:
+        fleet, segments = self.fleet, self.table.tiles_per_run
+        yield Step(SPEAK, bind(hearing.publish, self.air.said))
+        if self.graphs[0].complete and fleet.radio.steady and fleet.hearing_range == math.inf:
+            yield Step(SPEAK, bind(hearing.sum_segments, self._sums, fleet.size))
+            if segments > 1:
+                yield Step(JOIN, bind(hearing.join_segments, self._sums, segments), (0, 1))
+
+    def _deciding(self, stage: Stage) -> Iterator[Step]:
+        yield from self._hearing()
+        if turns := stage.policy.turns(stage.clock):
+            yield from self._taking_turns(turns)
+        for group in stage.groups:
+            law, robots, clock = (
+                group.policy.module,
+                (group.first, group.stop),
+                self.fleet.clock_of(stage, group),
+            )
+            if turns:
+                fresh = int(self.fleet.radio.history == 1)
+                revise = deciding.revising(law.propose, law.revise)
+                yield Step(DECIDE, bind(revise, clock, self._seed, turns, fresh), robots)
+            yield Step(DECIDE, bind(deciding.steering(law.steer), clock, self._seed), robots)
+            yield Step(SPEAK, bind(deciding.speaking(law.speak), clock, self._seed), robots)
+
+    def _taking_turns(self, turns: Turns) -> Iterator[Step]:
+        if turns.sequential:
+            yield Step(DECIDE, bind(deciding.take_turn_in_sequence, turns, self._seed, self.fleet.size))
+            return
+        priorities = np.zeros(self.table.places)
+        yield Step(JOIN, bind(deciding.draw_priorities, turns, self._seed, priorities))
+        yield Step(
+            DECIDE, bind(deciding.take_turns_in_parallel, turns, self.links, self.fleet.size, priorities)
+        )
+
+    @cached_property
+    def _guarding(self) -> list[Step]:
+        """The same steps serve every stage, since they remember where robots were last seen."""
+        fleet, places = self.fleet, self.table.places
+        if not fleet.has_bodies:
+            return []
+        chassis, walls = np.stack(fleet.chassis, axis=1), fleet.settings.walls
+        radii = self.table.spread(fleet.roster.column(lambda robot: robot.make.radius))
+        steps = [
+            Step(SPEAK, bind(moving.report_position, self._reported)),
+            Step(JOIN, bind(grid.file_positions, self._grid)),
+            Step(DECIDE, bind(guarding.limit_to_wheels, chassis)),
+            Step(
+                LOOK,
+                bind(guarding.watch_distances, self._grid, radii, float(radii.max()), walls, fleet.obstacles),
+            ),
+        ]
+        if radii.any():
+            fixes = guarding.Fixes(np.zeros(places, complex), np.zeros(places, np.int64), np.zeros(places))
+            fix_ticks = fleet.lifetimes.fix / fleet.period
+            steps += [
+                Step(
+                    JOIN,
+                    bind(
+                        guarding.relay, fixes, self._reported, chassis, fleet.radio, self._seed, fleet.period
+                    ),
+                ),
+                Step(
+                    DECIDE,
+                    bind(guarding.avoid, fixes, self._grid, chassis, walls, fleet.obstacles, fix_ticks),
+                ),
+            ]
+        return steps
+
+    def _moving(self) -> Iterator[Step]:
+        fleet = self.fleet
+        if fleet.settings.noise:
+            yield Step(MOVE, bind(moving.draw_kicks, self._seed))
+        yield Step(
+            MOVE, bind(moving.drive if self._drives else moving.turn, fleet.settings.noise, fleet.period)
+        )
+        if self.sensors_err:
+            yield Step(
+                SENSE,
+                bind(
+                    moving.see_with_errors, self._seed, fleet.roster.table(lambda robot: robot.sensor_errors)
+                ),
+            )
+        else:
+            yield Step(SENSE, bind(moving.see_heading))
+            if fleet.has_bodies:
+                yield Step(SENSE, bind(moving.see_position))

@@ -1,0 +1,36 @@
+"""Why a robot is not driving. The numbers are stored in traces, so they never change."""
+
+from enum import IntEnum
+
+
+class Hold(IntEnum):
+    FREE = 0
+    WAITING = 1
+    STOPPED = 2
+    NO_HEARTBEAT = 3
+    STALE_POSE = 4
+    HAZARD = 5
+    LOST_FRAME = 6
+    SILENT = 7
+    ABSENT = 8
+    OTHER_FLEET = 9
+    BAD_COMMAND = 10
+
+    @property
+    def reason(self) -> str:
+        return REASONS[self]
+
+
+REASONS = {
+    Hold.FREE: "",
+    Hold.WAITING: "waiting for the start",
+    Hold.STOPPED: "the fleet is stopped",
+    Hold.NO_HEARTBEAT: "no heartbeat from the supervisor",
+    Hold.STALE_POSE: "its pose is too old",
+    Hold.HAZARD: "a hazard stopped it; resume clears this",
+    Hold.LOST_FRAME: "its odometry was reset, so its heading is unknown",
+    Hold.SILENT: "its agent is silent",
+    Hold.ABSENT: "its agent has not been heard",
+    Hold.OTHER_FLEET: "it runs a different fleet file",
+    Hold.BAD_COMMAND: "its policy gave a turn rate that is not a number",
+}

@@ -1,0 +1,171 @@
+"""What makes a fleet impossible although each of its keys is valid alone."""
+
+import math
+
+import numpy as np
+
+from phasefleet import limits
+from phasefleet.arrays import Floats
+from phasefleet.control.policy import Robots
+from phasefleet.errors import Key, SettingError
+from phasefleet.fleet.fleet import Fleet, Group, Stage
+from phasefleet.fleet.starts import free_cells, given_positions, loose_robots, standing
+from phasefleet.graph.graph import Graph
+from phasefleet.graph.spectrum import stiffness, stiffness_bound
+
+
+def check_fleet(fleet: Fleet) -> None:
+    _check_times(fleet)
+    _check_robots(fleet)
+    if fleet.has_bodies:
+        _check_places(fleet)
+    check_policies(fleet, fleet.graph)
+
+
+def check_policies(fleet: Fleet, graph: Graph) -> None:
+    """Whether every stage can run on this graph, which may be that of another run."""
+    for number, stage in enumerate(fleet.stages):
+        for group in stage.groups:
+            _check_group(fleet, graph, stage, group, _policy_key(fleet, number, group))
+        _check_stability(fleet, graph, number)
+
+
+def coupling(fleet: Fleet, graph: Graph, stage: Stage) -> Floats:
+    """Each robot's k in u = −k·Σ a·sin(θ − θⱼ), near rest."""
+    gains = np.zeros(fleet.size)
+    for group in stage.groups:
+        gains[group.first : group.stop] = group.policy.coupling(nominal_robots(fleet, graph, group))
+    return gains
+
+
+def nominal_robots(fleet: Fleet, graph: Graph, group: Group) -> Robots:
+    """A group as its policy sees it, with omega0 for the turn rates that each run seeds."""
+    omega = np.nan_to_num(fleet.roster.column(lambda robot: robot.omega), nan=fleet.settings.omega0)
+    return fleet.known(
+        np.arange(group.first, group.stop), np.array([fleet.settings.run]), omega[None], [graph]
+    )
+
+
+def _policy_key(fleet: Fleet, stage: int, group: Group) -> Key:
+    if group.own:
+        return fleet.roster.key(group.first, "policy")
+    return ("policy", stage) if len(fleet.stages) > 1 else ("policy",)
+
+
+def _check_times(fleet: Fleet) -> None:
+    settings, radio = fleet.settings, fleet.radio
+    if not 1 <= fleet.ticks <= limits.TICKS:
+        raise SettingError(
+            ("duration",),
+            f"{settings.duration:g} s at rate {settings.rate:g} is {fleet.ticks:,} ticks, "
+            f"and the limit is 1 to {limits.TICKS:,}; change the duration or the rate",
+        )
+    for number, (policy, stage) in enumerate(zip(settings.policy, fleet.stages, strict=True)):
+        key = ("policy", number, "duration") if len(fleet.stages) > 1 else ("policy", "duration")
+        if stage is fleet.stages[-1]:
+            if policy.duration and abs(fleet.in_ticks(policy.duration) - stage.clock.ticks) > 1:
+                left = stage.clock.ticks * fleet.period
+                raise SettingError(
+                    key, f"the last stage runs to the end, for {left:g} s; remove its duration"
+                )
+        elif policy.duration is None:
+            raise SettingError(key, "every stage but the last needs a duration, in seconds")
+        elif stage.clock.ticks < 1 or stage.stop >= fleet.ticks:
+            raise SettingError(
+                key,
+                f"every stage needs at least a tick of the run's {settings.duration:g} s; change a duration",
+            )
+    if radio.history * fleet.size > limits.RADIO_VALUES:
+        raise SettingError(
+            ("network",),
+            f"{radio.history:,} ticks of messages from {fleet.size:,} robots is past the limit of "
+            f"{limits.RADIO_VALUES:,} messages in the air; shorten the delay or lower the rate",
+        )
+    for name in ("command", "pose", "heartbeat", "neighbour"):
+        if getattr(fleet.lifetimes, name) < 2 * fleet.period:
+            raise SettingError(("timeouts", name), f"allow at least two ticks, {2 * fleet.period:g} s")
+
+
+def _check_robots(fleet: Fleet) -> None:
+    roster, omega0 = fleet.roster, fleet.settings.omega0
+    for index, robot in roster.distinct().items():
+        name, make = roster.names[index], robot.make
+        if robot.type == "arduino" and not (make.track and make.wheel_diameter and make.counts_per_turn):
+            raise SettingError(
+                roster.key(index, "wheels"),
+                f"every arduino build differs, so {name} needs wheels: {{track, diameter, counts_per_turn}}",
+            )
+        if abs(omega0) >= robot.turn_limit:
+            raise SettingError(
+                ("omega0",), f"{name} turns at most {robot.turn_limit:g} rad/s; keep omega0 below that"
+            )
+        if robot.policy and robot.policy.duration:
+            raise SettingError(
+                (*roster.key(index, "policy"), "duration"),
+                "a robot's own policy lasts the whole run; remove this",
+            )
+        if fleet.hearing_range < math.inf and not robot.has_body:
+            raise SettingError(
+                ("graph", "kind"), f"proximity needs positions, and {name} has none; use type: unicycle"
+            )
+
+
+def _check_places(fleet: Fleet) -> None:
+    roster, (centres, radii) = fleet.roster, standing(fleet)
+    placed = np.flatnonzero(~np.isnan(given_positions(fleet)))
+    names = [*(roster.names[index] for index in placed), *["a disabled robot"] * len(fleet.obstacles)]
+    left, right, bottom, top = fleet.settings.walls
+    for number in np.flatnonzero(radii[: len(placed)] > 0):
+        centre, radius, key = centres[number], radii[number], roster.key(int(placed[number]), "position")
+        if not (
+            left + radius <= centre.real <= right - radius and bottom + radius <= centre.imag <= top - radius
+        ):
+            raise SettingError(
+                key, f"{names[number]}, of radius {radius:g} m, starts outside the arena; move it in"
+            )
+        overlaps = np.flatnonzero((np.abs(centres - centre) < radii + radius - 1e-9) & (radii > 0))
+        if len(overlaps) > 1:
+            other = overlaps[overlaps != number][0]
+            raise SettingError(
+                key,
+                f"{names[number]} overlaps {names[other]}; start them {radius + radii[other]:g} m apart or more",
+            )
+    if len(loose_robots(fleet)):
+        free_cells(fleet)
+
+
+def _check_group(fleet: Fleet, graph: Graph, stage: Stage, group: Group, key: Key) -> None:
+    policy, robots = group.policy, nominal_robots(fleet, graph, group)
+    if policy.language != stage.policy.language:
+        raise SettingError(
+            key,
+            f"{policy.kind} exchanges {policy.language}, but the others' {stage.policy.kind} exchanges "
+            f"{stage.policy.language}; give these robots a policy that matches",
+        )
+    if robots.is_player.any() and policy.turns(stage.clock) is None:
+        raise SettingError(
+            fleet.roster.key(group.first + int(robots.is_player.argmax()), "type"),
+            f"a player has only an action, which {policy.kind} lacks; use type: oscillator, or the rsap policy",
+        )
+    try:
+        policy.check(robots)
+    except SettingError as error:
+        raise SettingError((*key, *error.key), error.problem) from None
+
+
+def _check_stability(fleet: Fleet, graph: Graph, number: int) -> None:
+    stage = fleet.stages[number]
+    gains = coupling(fleet, graph, stage)
+    stiffest = stiffness_bound(graph, gains)
+    # The exact eigenvalue applies only while the graph is fixed and messages are fresh.
+    if stiffest * fleet.period >= 2 and fleet.radio.history == 1 and fleet.hearing_range == math.inf:
+        stiffest = stiffness(graph, gains)
+    if stiffest * fleet.period >= 2 * (1 - 1e-12):
+        worst = int((gains * graph.degree).argmax())
+        group = next(group for group in stage.groups if group.first <= worst < group.stop)
+        raise SettingError(
+            (*_policy_key(fleet, number, group), group.policy.stiffness_key),
+            f"unstable at rate {fleet.settings.rate:g}: each tick would overshoot, since λ·T is "
+            f"{stiffest * fleet.period:.3g} and must be below 2; {group.policy.stiffness_mend}, "
+            f"or raise the rate above {stiffest / 2:.4g}",
+        )

@@ -1,0 +1,125 @@
+"""The settings of one robot."""
+
+import dataclasses
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from phasefleet.fleet.policies import AnyPolicy
+from phasefleet.plant.makes import BODILESS, MAKES, Make
+from phasefleet.settings import NonNegative, Positive, Real, Section, Whole
+
+Topic = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
+
+SERIAL_TYPES = ("create2", "epuck", "arduino", "kobuki")
+
+
+class Wheels(Section):
+    """A differential drive's geometry and limits. Each defaults to the make's own."""
+
+    track: Positive | None = Field(None, description="Distance between the wheels, m.")
+    diameter: Positive | None = Field(None, description="Wheel diameter, m.")
+    counts_per_turn: Positive | None = Field(None, description="Encoder counts in one turn of a wheel.")
+    max_speed: Positive | None = Field(None, description="The fastest a wheel's rim may move, m/s.")
+    mismatch: Annotated[Real, Field(gt=-0.5, lt=0.5)] = Field(
+        0.0, description="On `emulated`, the share by which one wheel is truly larger than the other."
+    )
+
+
+class PoseSource(Section):
+    """An outside measurement of the robot in the shared frame, such as motion capture."""
+
+    topic: Topic = Field(description="Relative to the robot's namespace, unless it starts with `/`.")
+    type: Literal["pose_stamped", "odometry", "imu"] = Field(
+        "pose_stamped", description="The message type. An IMU gives the heading alone."
+    )
+    offset: tuple[Real, Real, Real] = Field(
+        (0.0, 0.0, 0.0), description="Where the marker sits on the robot: [forward m, left m, heading rad]."
+    )
+    timeout: Positive = Field(2.0, description="How long the robot may go on odometry alone, s.")
+
+
+class Robot(Section):
+    type: Literal["unicycle", "oscillator", "player", "create2", "epuck", "arduino", "kobuki", "ros"] = Field(
+        "unicycle",
+        description="An oscillator is a heading with no position or limits; a player is RSAP's action with no "
+        "body; `ros` is a base with its own ROS 2 driver.",
+    )
+    enabled: bool = Field(True, description="A disabled robot leaves the graph, and stays an obstacle.")
+    speed: NonNegative = Field(0.1, description="Nominal forward speed, m/s.")
+    heading: Real | None = Field(None, description="Starting heading, rad. Seeded by default.")
+    position: tuple[Real, Real] | None = Field(None, description="Starting [x, y], m. Seeded by default.")
+    omega: Real | None = Field(None, description="Natural turn rate, rad/s. Seeded from `spread` by default.")
+    radius: NonNegative | None = Field(
+        None,
+        description="In metres; 0.06 for a unicycle, or the make's own. 0 is a point that avoids nothing.",
+    )
+    max_turn_rate: Positive | None = Field(None, description="In rad/s; 4 for a unicycle, or the make's own.")
+    policy: AnyPolicy | None = Field(None, description="Replaces the fleet's policy, in every stage.")
+    lag: NonNegative = Field(
+        0.0, description="The motors' time constant, s. Simulated, and allowed for by safety."
+    )
+    heading_bias: Real = Field(0.0, description="Simulated error of the heading sensor, rad.")
+    heading_noise: NonNegative = Field(0.0, description="Its simulated standard deviation, rad.")
+    position_noise: NonNegative = Field(0.0, description="The same for each axis of position, m.")
+    wheels: Wheels = Field(default_factory=Wheels, description="Geometry and limits of the drive.")
+    port: str | None = Field(None, description="The serial device, on `real`.")
+    baud: Annotated[Whole, Field(gt=0)] | None = Field(None, description="The make's own by default.")
+    host: str | None = Field(None, description="The computer that runs this robot; see `run --host`.")
+    command: Literal["twist_stamped", "twist"] = Field("twist_stamped", description="The type on `cmd_vel`.")
+    cmd_vel_topic: Topic = Field("cmd_vel", description="Where a `ros` base takes commands.")
+    odom_topic: Topic = Field("odom", description="Where a `ros` base publishes odometry.")
+    pose: PoseSource | None = Field(None, description="An outside measurement that corrects odometry.")
+    drift: NonNegative = Field(
+        0.02, description="Safety margin added per metre driven on odometry alone, m, on real bases."
+    )
+
+    @property
+    def has_body(self) -> bool:
+        return self.type not in BODILESS
+
+    @property
+    def nominal_speed(self) -> float:
+        return self.speed if self.has_body else 0.0
+
+    @property
+    def motor_lag(self) -> float:
+        return 0.0 if self.type == "player" else self.lag
+
+    @property
+    def sensor_errors(self) -> tuple[float, float, float]:
+        """The heading's bias and noise, and the position's noise."""
+        errors = (self.heading_bias, self.heading_noise, self.position_noise)
+        return (0.0, 0.0, 0.0) if self.type == "player" else errors
+
+    @property
+    def make(self) -> Make:
+        """The make, with this robot's own settings in place of its defaults."""
+        if not self.has_body:
+            return MAKES[self.type]
+        own = {
+            "radius": self.radius,
+            "max_turn_rate": self.max_turn_rate,
+            "max_wheel_speed": self.wheels.max_speed,
+            "track": self.wheels.track,
+            "wheel_diameter": self.wheels.diameter,
+            "counts_per_turn": self.wheels.counts_per_turn,
+        }
+        given = {name: value for name, value in own.items() if value is not None}
+        return dataclasses.replace(MAKES[self.type], **given)
+
+    @property
+    def turn_limit(self) -> float:
+        """The fastest turn that both the make and its wheels allow."""
+        make = self.make
+        return (
+            min(make.max_turn_rate, 2 * make.max_wheel_speed / make.track)
+            if make.track
+            else make.max_turn_rate
+        )
+
+    def over(self, defaults: "Robot") -> "Robot":
+        """These settings, with `defaults` for those not given."""
+        given = {name: getattr(self, name) for name in self.model_fields_set}
+        wheels = {name: getattr(self.wheels, name) for name in self.wheels.model_fields_set}
+        return defaults.model_copy(update=given | {"wheels": defaults.wheels.model_copy(update=wheels)})

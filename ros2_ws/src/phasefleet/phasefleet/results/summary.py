@@ -1,0 +1,132 @@
+"""The summary of one run, in the same form for every backend."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from phasefleet.arrays import Complexes, Floats, Numbers
+from phasefleet.control.holds import Hold
+from phasefleet.fleet.fleet import Fleet
+from phasefleet.results import measures
+from phasefleet.results.tally import Samples, Tally
+from phasefleet.results.trace import SHOWN_ROBOTS, Frames
+
+FORMAT = 1
+WHOLE_NUMBERS = ("winding", "clusters")
+FRAMES_AT_ONCE = 4096
+
+
+class Results(NamedTuple):
+    """How some runs of one fleet ended."""
+
+    columns: dict[str, Numbers]  # the summary's keys, each with a value for every run; NaN for null
+    ticks: int
+    heading: Floats  # [run, robot]
+    position: Complexes
+    state: Floats  # [entry, run, robot]
+    curve_times: Floats
+    curve: Floats  # the order at those times, as [time, run]
+
+
+def summary(
+    fleet: Fleet,
+    results: Results,
+    backend: str,
+    tick_rate: float | None,
+    events: Sequence[dict[str, Any]] = (),
+) -> dict[str, Any]:
+    """Of the first run in `results`."""
+    values = {name: _plain(column[0].item()) for name, column in results.columns.items()}
+    values |= {name: int(values[name]) for name in WHOLE_NUMBERS if values[name] is not None}
+    return {
+        "format": FORMAT,
+        "backend": backend,
+        "seed": fleet.settings.seed,
+        "run": fleet.settings.run,
+        "size": fleet.size,
+        "duration": results.ticks / fleet.settings.rate,
+        **values,
+        "tick_rate": tick_rate,
+        "events": list(events),
+        "robots": _robots(fleet, results),
+    }
+
+
+def _plain(value: Any) -> Any:
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _robots(fleet: Fleet, results: Results) -> dict[str, dict[str, Any]]:
+    names = fleet.roster.names[:SHOWN_ROBOTS]
+    poses = zip(
+        names,
+        results.heading[0, :SHOWN_ROBOTS].tolist(),
+        results.position[0, :SHOWN_ROBOTS].tolist(),
+        strict=True,
+    )
+    robots = {
+        name: {"heading": _plain(heading), "position": None if math.isnan(at.real) else [at.real, at.imag]}
+        for name, heading, at in poses
+    }
+    for policy, first, stop, _ in fleet.stage_at(results.ticks - 1).groups:
+        for key, values in policy.describe(*results.state[:, 0, first : min(stop, SHOWN_ROBOTS)]).items():
+            for name, value in zip(names[first:stop], values.tolist(), strict=True):
+                robots[name][key] = _plain(value)
+    return robots
+
+
+def traced_results(fleet: Fleet, frames: Frames, bias: Floats) -> Results:
+    """The results of a run, from its trace alone. `bias` is what each body adds to its commanded turn rate."""
+    ticks = np.rint(frames["time"] * fleet.settings.rate).astype(np.int64)
+    last = int(ticks.max(initial=0))
+    tally = Tally(fleet, [fleet.graph], 1, last)
+    closest = gap = math.inf
+    for stage in fleet.stages:
+        first, stop = ticks.searchsorted([stage.clock.first, stage.stop + (stage is fleet.stages[-1])])
+        for start in range(first, stop, FRAMES_AT_ONCE):
+            part = slice(start, min(start + FRAMES_AT_ONCE, stop))
+            tally.fold(stage, _samples(fleet, frames[part], ticks[part], bias))
+            centres, edges = measures.distances(fleet, frames["x"][part], frames["y"][part])
+            closest, gap = min(closest, centres.min()), min(gap, edges.min())
+    end = frames[-1:] if len(frames) else _unknown(frames)
+    nominal = fleet.roster.column(lambda robot: robot.nominal_speed)[:SHOWN_ROBOTS].sum()
+    driven = frames["speed"][:-1].sum() / (len(frames) - 1) if len(frames) > 1 else math.nan
+    safety = {"min_distance": closest, "min_gap": gap, "speed_kept": driven / (nominal or math.nan)}
+    columns = tally.columns(end["heading"], last >= fleet.ticks) | {
+        key: np.array([value]) for key, value in safety.items()
+    }
+    state = np.moveaxis(end["state"], -1, 0)
+    return Results(
+        columns,
+        last,
+        end["heading"],
+        end["x"] + 1j * end["y"],
+        state,
+        tally.curve_ticks * fleet.period,
+        tally.curve,
+    )
+
+
+def _unknown(frames: Frames) -> Frames:
+    frame = np.zeros(1, frames.dtype)
+    frame["heading"] = frame["x"] = frame["y"] = frame["state"] = np.nan
+    return frame
+
+
+def _samples(fleet: Fleet, frames: Frames, ticks: Numbers, bias: Floats) -> Samples:
+    heading, rates = frames["heading"], frames["turn_rate"]
+    turning = np.where(frames["held"] == Hold.ABSENT, np.nan, rates + bias[:SHOWN_ROBOTS])
+    poses = {name: frames[name] for name in ("heading", "x", "y", "turn_rate")}
+    poses |= {"cosine": np.cos(heading), "sine": np.sin(heading), "state": frames["state"][..., 0]}
+    if fleet.size > SHOWN_ROBOTS:
+        poses = {}
+    return Samples(
+        ticks,
+        frames["order"][:, None],
+        ((rates - fleet.settings.omega0) ** 2).mean(axis=1, keepdims=True),
+        (np.fmax.reduce(turning, axis=1) - np.fmin.reduce(turning, axis=1))[:, None],
+        frames["speed"].sum(axis=1, keepdims=True),
+        {name: values[:, None] for name, values in poses.items()},
+    )

@@ -1,0 +1,140 @@
+"""Folds the samples of some runs into their summaries, a few at a time, so that memory stays flat."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from phasefleet.arrays import Flags, Floats, Ints, Numbers
+from phasefleet.control.policies import rsap
+from phasefleet.fleet.checks import nominal_robots
+from phasefleet.fleet.fleet import Fleet, Group, Stage
+from phasefleet.graph.graph import Graph
+from phasefleet.results import measures
+
+OUTCOMES = ("reached", "stuck", "unsettled", "parked", "stopped")
+
+AT_REST = 1e-3  # rad/s between the fastest and the slowest turn
+PARKED = 0.05  # of the nominal speed
+CURVE_POINTS = 101
+
+
+class Samples(NamedTuple):
+    """Some ticks of one stage. Arrays are [sample, run]."""
+
+    ticks: Ints
+    order: Floats
+    effort: Floats  # the mean of u²
+    rate_spread: Floats  # needed only in the last tenth, like `speed`
+    speed: Floats  # summed over the robots
+    poses: measures.Poses  # those that `Tally.poses_needed` names
+
+
+class Mean:
+    """Adds in order, so that the result does not depend on how the samples were cut up."""
+
+    def __init__(self, runs: int) -> None:
+        self._sum, self._count = np.zeros((1, runs)), 0
+
+    def add(self, values: Floats) -> None:
+        stacked = np.concatenate([self._sum, values])
+        # NumPy adds down the rows of a table one by one, but a single column in pairs.
+        self._sum = (
+            np.cumsum(stacked, axis=0)[-1:] if stacked.shape[1] == 1 else stacked.sum(axis=0, keepdims=True)
+        )
+        self._count += len(values)
+
+    @property
+    def value(self) -> Floats:
+        return np.asarray(self._sum[0] / (self._count or np.nan))
+
+
+class Tally:
+    def __init__(self, fleet: Fleet, graphs: Sequence[Graph], runs: int, ticks: int) -> None:
+        """`graphs` holds one graph, or one for each run. The runs end at tick `ticks`."""
+        self._fleet, self._graphs = fleet, graphs
+        self.half, self.last_tenth = -(-ticks // 2), ticks - ticks // 10
+        self._order, self._cost, self._potential, self._effort, self._spread, self._speed = (
+            Mean(runs) for _ in range(6)
+        )
+        self._goal = fleet.stages[-1].policy
+        self._entered = np.full(runs, np.nan)  # the tick since which the goal has held
+        self._latest, self._judged_from = np.full(runs, np.nan), ticks
+        self.curve_ticks = np.unique(np.linspace(0, ticks, CURVE_POINTS).round().astype(np.int64))
+        self.curve = np.full((len(self.curve_ticks), runs), np.nan)
+        self._drawn = 0
+
+    def poses_needed(self, stage: Stage) -> tuple[set[str], int]:
+        """The fields that this stage's samples must bring, and from which tick."""
+        fields: set[str] = set()
+        if any(group.policy.control_penalty for group in stage.groups):
+            fields |= {"cosine", "sine", "turn_rate"} | (
+                {"x", "y"} if self._fleet.hearing_range < np.inf else set()
+            )
+        if isinstance(stage.policy, rsap.Settings):
+            fields.add("state")
+        return (fields | {"heading", "x", "y"}, 0) if self._goal.judges_poses else (fields, self.half)
+
+    def fold(self, stage: Stage, samples: Samples) -> None:
+        ticks = samples.ticks
+        if not len(ticks):
+            return
+        late, last = (slice(ticks.searchsorted(tick), None) for tick in (self.half, self.last_tenth))
+        self._effort.add(samples.effort)
+        self._order.add(samples.order[late])
+        self._spread.add(samples.rate_spread[last])
+        self._speed.add(samples.speed[last])
+        self._judged_from = min([self._judged_from, *ticks[last][:1]])
+        self._latest = samples.order[-1].copy()
+        self._follow_goal(ticks, self._holds(samples))
+        due = self.curve_ticks.searchsorted(ticks[-1], side="right")
+        self.curve[self._drawn : due] = samples.order[ticks.searchsorted(self.curve_ticks[self._drawn : due])]
+        self._drawn = int(due)
+        if samples.poses and len(ticks[late]):
+            poses = {name: values[late] for name, values in samples.poses.items()}
+            if not np.isnan(penalty := measures.penalties(self._fleet, stage)).all():
+                self._cost.add(measures.cost(self._fleet, self._graphs, poses, penalty))
+            if isinstance(stage.policy, rsap.Settings):
+                self._potential.add(measures.potential(self._graphs, poses["state"], stage.policy))
+
+    def _holds(self, samples: Samples) -> Flags:
+        fleet, thresholds = self._fleet, self._fleet.settings.thresholds
+        if self._goal.judges_poses:
+            robots = nominal_robots(fleet, self._graphs[0], Group(self._goal, 0, fleet.size, False))
+            return self._goal.holds(
+                samples.poses["heading"], samples.poses["x"] + 1j * samples.poses["y"], robots
+            )
+        return (
+            samples.order > thresholds.sync
+            if self._goal.aim == "sync"
+            else samples.order < thresholds.balance
+        )
+
+    def _follow_goal(self, ticks: Ints, holds: Flags) -> None:
+        throughout = holds.all(axis=0)
+        since = np.append(ticks, np.nan)[len(ticks) - holds[::-1].argmin(axis=0)]
+        self._entered = np.where(throughout, np.fmin(self._entered, ticks[0]), since)
+
+    def columns(self, headings: Floats, finished: bool) -> dict[str, Numbers]:
+        """A value for each run, NaN where a key does not apply. `headings` is the last [run, robot]."""
+        fleet = self._fleet
+        held = self._entered <= self._judged_from
+        nominal = fleet.roster.column(lambda robot: robot.nominal_speed).sum()
+        verdicts = {
+            "stopped": np.full(len(held), not finished),
+            "parked": self._speed.value < PARKED * nominal,
+            "reached": held,
+            "stuck": self._spread.value < AT_REST,
+        }
+        is_ring = np.array([graph.is_ring for graph in self._graphs])
+        return {
+            "outcome": np.select(list(verdicts.values()), list(verdicts), "unsettled"),
+            "order": self._latest,
+            "mean_order": self._order.value,
+            "mean_cost": self._cost.value,
+            "mean_potential": self._potential.value,
+            "control_effort": self._effort.value,
+            "time_to_goal": np.where(held, self._entered / fleet.settings.rate, np.nan),
+            "winding": np.where(is_ring, measures.winding(headings) if is_ring.any() else 0, np.nan * held),
+            "clusters": measures.clusters(headings),
+        }

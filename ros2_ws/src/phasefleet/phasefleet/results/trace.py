@@ -1,0 +1,70 @@
+"""The trace: a NumPy file of frames that grows as the run goes, and opens after a crash."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from phasefleet.control.policy import STATE_SIZE
+from phasefleet.errors import InputError
+
+# Larger fleets keep only their first robots in the trace and the summary.
+SHOWN_ROBOTS = 1000
+
+ROBOT_FIELDS = ("heading", "x", "y", "speed", "turn_rate", "nominal_turn_rate")
+
+Frames = NDArray[np.void]
+
+
+def frame_type(robots: int) -> np.dtype[Any]:
+    """`order` is of the whole fleet. `speed` and `turn_rate` are the commands applied; `held` is a `Hold`."""
+    shown = (min(robots, SHOWN_ROBOTS),)
+    per_robot = [(name, "<f8", shown) for name in ROBOT_FIELDS]
+    return np.dtype(
+        [
+            ("time", "<f8"),
+            ("order", "<f8"),
+            *per_robot,
+            ("state", "<f8", (*shown, STATE_SIZE)),
+            ("held", "u1", shown),
+        ]
+    )
+
+
+class TraceWriter:
+    """Frames go to the system before the header counts them, so the file is whole whenever it is read."""
+
+    def __init__(self, path: Path, robots: int) -> None:
+        self._file = path.open("wb")
+        self._type = frame_type(robots)
+        self._count = 0
+        self.append(np.zeros(0, self._type))
+
+    def append(self, frames: Frames) -> None:
+        self._file.seek(0, io.SEEK_END)
+        self._file.write(frames.tobytes())
+        self._count += len(frames)
+        self._file.seek(0)
+        # NumPy pads the header so that the count can grow in place.
+        header = {"descr": npy.dtype_to_descr(self._type), "fortran_order": False, "shape": (self._count,)}
+        npy.write_array_header_1_0(self._file, header)
+        self._file.flush()
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def read_trace(path: Path) -> Frames:
+    """The whole frames in the file, even if it was cut short."""
+    try:
+        with path.open("rb") as file:
+            npy.read_magic(file)
+            _, _, dtype = npy.read_array_header_1_0(file)
+            count = (path.stat().st_size - file.tell()) // dtype.itemsize
+            frames: Frames = np.memmap(file, dtype, "r", file.tell(), count) if count else np.zeros(0, dtype)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read the trace {path}: {getattr(error, 'strerror', error)}") from None
+    return frames

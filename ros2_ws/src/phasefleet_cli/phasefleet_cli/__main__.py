@@ -1,0 +1,3 @@
+from phasefleet_cli.main import main
+
+main()

@@ -1,0 +1,49 @@
+"""Arguments that several subcommands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from phasefleet.fleet.fleet import Fleet
+
+
+class Backend(StrEnum):
+    BATCH = "batch"
+    ROS = "ros"
+    EMULATED = "emulated"
+    REAL = "real"
+
+
+FleetPath = Annotated[Path, typer.Argument(metavar="FLEET", help="The fleet file.", show_default=False)]
+Sets = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a key, such as policy.gain=2."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="A new or empty folder. By default one under ./results.")
+]
+BackendChoice = Annotated[
+    Backend, typer.Option("--backend", case_sensitive=False, help="Where the fleet runs.")
+]
+
+
+def overrides(sets: list[str] | None) -> dict[str, Any]:
+    from phasefleet.fleet.overrides import parse_assignments
+
+    return parse_assignments(sets or ())
+
+
+def load_fleet(path: Path, sets: list[str] | None, backend: Backend = Backend.BATCH) -> "Fleet":
+    """Checked for this backend too."""
+    from phasefleet.fleet.load import load
+
+    fleet = load(path, overrides(sets))
+    if backend != Backend.BATCH:
+        from phasefleet_ros.suitability import check_backend
+
+        check_backend(fleet, backend)
+    return fleet

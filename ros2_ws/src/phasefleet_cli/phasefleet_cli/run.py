@@ -1,0 +1,84 @@
+"""`phasefleet run`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from phasefleet.errors import InputError
+from phasefleet_cli.options import Backend, BackendChoice, FleetPath, Json, Out, Sets, load_fleet
+from phasefleet_cli.output import interruptible, print_facts, print_json, progress_bar
+
+Lockstep = Annotated[
+    bool, typer.Option("--lockstep", help="On ros, tick together, repeatably, off the clock.")
+]
+RunNumber = Annotated[int | None, typer.Option("--run", metavar="K", help="Replay run K of a sweep.")]
+Go = Annotated[bool, typer.Option("--go", help="On real, start once every robot is ready, without asking.")]
+Host = Annotated[
+    str | None, typer.Option(metavar="NAME", help="On real, start only the robots with this `host`.")
+]
+
+MEANINGS = {
+    "reached": "the goal held through the last tenth",
+    "stuck": "at rest away from the goal",
+    "unsettled": "neither at the goal nor at rest",
+    "parked": "safety holds the fleet still",
+    "stopped": "ended early",
+}
+UNITS = {"duration": "s", "time_to_goal": "s", "min_distance": "m", "min_gap": "m"}
+FACTS = (
+    "order",
+    "mean_order",
+    "mean_cost",
+    "mean_potential",
+    "time_to_goal",
+    "min_distance",
+    "min_gap",
+    "speed_kept",
+)
+
+
+def run(
+    fleet: FleetPath,
+    backend: BackendChoice = Backend.BATCH,
+    lockstep: Lockstep = False,
+    number: RunNumber = None,
+    go: Go = False,
+    host: Host = None,
+    out: Out = None,
+    sets: Sets = None,
+    as_json: Json = False,
+) -> None:
+    """Run a fleet once, and leave a folder with its summary, trace and picture."""
+    from phasefleet import api
+    from phasefleet.results.folder import new_folder
+
+    if lockstep and backend not in (Backend.ROS, Backend.BATCH):
+        raise InputError(f"--lockstep needs --backend ros, since {backend} robots move in real time")
+    if host and backend != Backend.REAL:
+        raise InputError("--host needs --backend real, since simulations stay on one computer")
+    loaded = load_fleet(fleet, [*(sets or ()), *([] if number is None else [f"run={number}"])], backend)
+    with interruptible() as interrupted:
+        if backend == Backend.BATCH:
+            with progress_bar("running", loaded.ticks) as progress:
+                folder = new_folder(out, loaded)
+                summary = api.run(loaded, out=folder, progress=progress, should_stop=interrupted.is_set)
+        else:
+            from phasefleet_cli.live import run_live
+
+            summary = run_live(loaded, backend, lockstep, go, host, out, interrupted)
+        if as_json:
+            print_json(summary)
+        elif "outcome" in summary:
+            print_summary(summary)
+
+
+def print_summary(summary: dict[str, Any]) -> None:
+    from phasefleet.results.folder import PICTURE
+
+    twist = f", in a twist of winding {summary['winding']}" if summary["winding"] else ""
+    meaning = MEANINGS[summary["outcome"]] + (twist if summary["outcome"] == "stuck" else "")
+    picture = Path(summary["folder"], PICTURE)
+    facts = {f"{key} ({UNITS[key]})" if key in UNITS else key: summary[key] for key in FACTS}
+    places = {"results": summary["folder"], "picture": picture if picture.exists() else None}
+    print_facts({"outcome": f"{summary['outcome']} ({meaning})"} | facts | places)
