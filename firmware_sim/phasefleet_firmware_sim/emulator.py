@@ -198,7 +198,7 @@ class Emulator:
         if self._time < self._held_until:
             return
         most = self._chance.randint(1, 12) if self._has(Fault.SPLIT) else LONGEST_BACKLOG
-        if not (data := self._to_host.take(self._time, most)) or not self._terminal:
+        if not (data := self._to_host.take(self._time, most)) or not self._terminal or self._has(Fault.MUTE):
             return
         if self._has(Fault.BURSTS):
             self._bursts += 1

@@ -17,6 +17,7 @@ class Fault(StrEnum):
     COMMAND_CORRUPTION = auto()  # the same, towards the robot
     SPLIT = auto()  # a few bytes arrive at a time
     BURSTS = auto()
+    MUTE = auto()  # the robot still hears, but is not heard
     # Conditions of the robot. A faulty wheel is the left one.
     BUMP = auto()
     CLIFF = auto()

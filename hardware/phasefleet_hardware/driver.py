@@ -234,11 +234,10 @@ def _start_link(setup: Setup, end: socket.socket) -> subprocess.Popen[bytes]:
     # -S skips .pth files, one of which restarts Python for ROS. The search path is handed on instead.
     program = [sys.executable, "-S", "-P", "-m", "phasefleet_hardware.link_process"]
     return subprocess.Popen(
-        [*program, str(end.fileno()), str(os.getpid()), json.dumps(setup)],
+        [*program, str(os.getpid()), json.dumps(setup)],
         env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        stdin=subprocess.DEVNULL,
+        stdin=end,
         stdout=subprocess.DEVNULL,
-        pass_fds=[end.fileno()],
         start_new_session=True,
     )
 

@@ -1,6 +1,6 @@
 """The process around a link. It loads only the standard library and pyserial, and ends when its driver does.
 
-Arguments: the socket's descriptor, the driver's process id, and the setup as JSON.
+Standard input is the socket to the driver. The arguments are the driver's process id and the setup as JSON.
 """
 
 import json
@@ -34,11 +34,11 @@ def serve(link: Link, channel: Channel, driver_pid: int) -> None:
                 link.obey(message, time.monotonic())
 
 
-def main(descriptor: str, driver_pid: str, setup: str) -> None:
+def main(driver_pid: str, setup: str) -> None:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: sys.exit())
     with closing(Link(Setup(*json.loads(setup)))) as link:
-        serve(link, Channel(socket.socket(fileno=int(descriptor))), int(driver_pid))
+        serve(link, Channel(socket.socket(fileno=sys.stdin.fileno())), int(driver_pid))
 
 
 if __name__ == "__main__":

@@ -22,9 +22,9 @@ DATA_BYTES = {
     **dict.fromkeys((137, 145, 146, 163, 164), 4),
     167: 15,
 }
-# Cleaning, docking and powering down all hand control back to the robot.
+ROAMING = (134, 135, 136, 143)  # cleaning and docking, in which the robot drives itself
 MODE_AFTER = {
-    **dict.fromkeys((128, 133, 134, 135, 136, 143), PASSIVE),
+    **dict.fromkeys((128, 133, *ROAMING), PASSIVE),
     130: SAFE,
     131: SAFE,
     132: FULL,
@@ -100,6 +100,8 @@ class Create2(Firmware):
     def _run(self, opcode: int, data: bytes) -> None:
         if opcode in MODE_AFTER:
             self._enter(MODE_AFTER[opcode])
+            if opcode in ROAMING:
+                self._drive(200, 200)
         elif opcode in (142, 149):
             self.output += b"".join(map(self._packet, data))
         elif opcode == 148:
@@ -112,9 +114,9 @@ class Create2(Firmware):
             self._drive(*(wheels_on_arc(first, second) if opcode == 137 else (second * scale, first * scale)))
 
     def _enter(self, mode: int) -> None:
-        self.mode = mode
-        if mode < SAFE:
+        if min(self.mode, mode) < SAFE:
             self._drive(0, 0)
+        self.mode = mode
         if mode == OFF:
             self.streaming = False
 

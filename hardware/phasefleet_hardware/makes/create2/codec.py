@@ -30,9 +30,12 @@ class Wheel:
     coasting: int = 0  # frames for which it may still be rolling backwards
     raw: int | None = None
     count: int = 0
+    recent: tuple[int, int] = (0, 0)  # counts in each of the last two frames
 
     def request(self, rate: float) -> tuple[int, float]:
         steps = round(rate * MM_PER_COUNT / STEP)
+        if (steps < 0) != self.backwards and sum(self.recent) > 1:
+            steps = 0  # rest before reversing, or the end of the roll would be counted the wrong way
         if steps:
             self.backwards = steps < 0
         # Just past the step, it makes no difference whether the firmware rounds or truncates. Between
@@ -41,8 +44,10 @@ class Wheel:
         return -max(speed, 1) if self.backwards else speed, steps * STEP / MM_PER_COUNT
 
     def follow(self, raw: int, commanded: int) -> int:
-        moved = raw if self.raw is None else counted(self.raw, raw, 16)
-        self.raw = raw
+        if self.raw is None:
+            self.raw = self.count = raw
+        moved = counted(self.raw, raw, 16)
+        self.raw, self.recent = raw, (self.recent[1], abs(moved))
         if commanded:
             self.coasting = COAST_FRAMES if commanded < 0 else 0
         elif self.coasting:
@@ -66,6 +71,7 @@ class Create2Codec(FramedCodec):
         self._frames = 0
         self._passive = 0
         self._armed = False
+        self._roaming = False
 
     def is_length(self, length: int) -> bool:
         return length == PAYLOAD.size
@@ -80,6 +86,8 @@ class Create2Codec(FramedCodec):
         hazard = contact_hazard(bump=contacts & 0x03, cliff=any(cliffs), wheel_drop=contacts & 0x0C)
         if not self._armed and not self._watch_arming(mode, hazard):
             return None
+        # A damaged command can start a cleaning run, which ignores a stop. Only Safe mode ends it.
+        self._roaming = mode <= self._passive and (left, right) != (self._left.raw, self._right.raw)
         if mode <= self._passive:
             hazard = (
                 hazard
@@ -101,7 +109,8 @@ class Create2Codec(FramedCodec):
         return drive_direct(left_speed, right_speed), (left, right)
 
     def prompt(self) -> bytes:
-        return self.rearm if self._frames >= PASSIVE_FRAMES and not self._armed else b""
+        ready_to_arm = self._frames >= PASSIVE_FRAMES and not self._armed
+        return self.rearm if ready_to_arm or self._roaming else b""
 
     def _watch_arming(self, mode: int, hazard: str | None) -> bool:
         # Some robots report every mode one too high, so Passive is whatever this one says after Start.

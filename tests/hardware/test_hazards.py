@@ -1,0 +1,119 @@
+"""Hazards stop the robot, say why, and hold it until the operator clears them."""
+
+import pytest
+
+CRUISE = (0.1, 0.2)
+
+
+@pytest.mark.parametrize(
+    ("make", "variant", "fault", "words", "within"),
+    [
+        *[
+            (make, None, fault, fault.replace("_", " "), 0.06)
+            for make in ("create2", "kobuki")
+            for fault in ("bump", "cliff", "wheel_drop")
+        ],
+        *[(make, None, "flat_battery", "flat battery", 1.2) for make in ("create2", "kobuki", "epuck")],
+        ("epuck", "epuck1", "flat_battery", "flat battery", 1.2),
+        *[(make, None, "reversed_wheel", "left wheel runs against", 0.4) for make in ("arduino", "kobuki")],
+        *[
+            (make, None, "blocked_wheel", "left wheel does not", 0.8)
+            for make in ("arduino", "create2", "kobuki")
+        ],
+        ("arduino", None, "dead_encoder", "left wheel does not count", 0.8),
+    ],
+)
+def test_a_hazard_stops_the_robot_until_it_is_cleared(bench, make, variant, fault, words, within):
+    rig = bench(make, variant=variant).connect()
+    rig.run(1, CRUISE)
+    rig.robot.inject(fault)
+    assert rig.time_to_stop(CRUISE) < within
+    rig.run(0.1, CRUISE)
+    assert words in rig.report.hazard
+
+    rig.robot.inject("mend")
+    rig.ever_driven = False
+    rig.run(1, CRUISE, lifetime=60)
+    assert words in rig.report.hazard
+    rig.clear()
+    assert rig.report.hazard is None
+    assert not rig.ever_driven, "a command from before the all-clear was obeyed"
+    rig.run(1, CRUISE)
+    assert rig.robot.speed == pytest.approx(CRUISE[0], abs=0.02)
+
+
+@pytest.mark.parametrize("make", ["create2", "kobuki"])
+def test_a_hazard_that_is_still_there_is_not_cleared_even_later(bench, make):
+    rig = bench(make).connect()
+    rig.robot.inject("bump")
+    rig.run(0.1)
+    rig.clear()
+    rig.robot.inject("mend")
+    rig.run(1, CRUISE)
+    assert "bump" in rig.report.hazard
+    assert not rig.ever_driven
+
+
+def test_a_latch_outlasts_a_reconnection(bench):
+    rig = bench("kobuki").connect()
+    for fault in ("cliff", "unplug", "mend", "replug"):
+        rig.robot.inject(fault)
+        rig.run(0.5, CRUISE if fault != "cliff" else None)
+    assert rig.report.connected
+    assert "cliff" in rig.report.hazard
+    assert not rig.ever_driven
+
+
+def test_a_brief_sag_of_the_battery_is_ignored(bench):
+    rig = bench("kobuki").connect()
+    for fault in ("flat_battery", "mend") * 3:
+        rig.robot.inject(fault)
+        rig.run(0.6, CRUISE)
+    assert (rig.report.hazard, rig.report.battery) == (None, 15.6)
+
+
+def test_a_wheel_wired_backwards_is_caught_from_the_first_command(bench):
+    rig = bench("arduino").connect()
+    rig.robot.inject("reversed_wheel")
+    rig.run(2, CRUISE)
+    assert "against its command" in rig.report.hazard
+    assert abs(rig.robot.position) + abs(rig.robot.heading) * 0.1 < 0.06
+
+
+@pytest.mark.parametrize("mode_too_high", [False, True])
+def test_a_roomba_runs_whatever_it_calls_safe_and_a_drop_to_passive_is_reported(bench, mode_too_high):
+    rig = bench("create2")
+    if mode_too_high:
+        rig.robot.inject("mode_too_high")
+    rig.connect().run(1, CRUISE)
+    assert rig.robot.driven
+    assert rig.report.hazard is None
+    rig.robot.inject("passive_mode")
+    rig.run(0.1, CRUISE)
+    assert "passive mode" in rig.report.hazard
+    assert not rig.robot.driven
+    rig.clear()
+    rig.run(0.5, CRUISE)
+    assert rig.robot.driven
+
+
+def test_a_roomba_that_a_stray_byte_sets_cleaning_is_stopped(bench):
+    rig = bench("create2").connect()
+    rig.link.port.write(bytes([135]))
+    rig.run(0.005)
+    assert rig.time_to_stop() < 0.1
+    assert "passive mode" in rig.report.hazard
+
+
+def test_a_robot_that_is_no_longer_heard_is_stopped(bench, make):
+    rig = bench(make).connect()
+    rig.run(1, CRUISE)
+    rig.robot.inject("mute")
+    assert rig.time_to_stop(CRUISE) < 0.35
+    assert "quiet" in rig.report.problem
+
+    rig.robot.inject("mend")
+    rig.run(1, CRUISE)
+    assert rig.robot.driven
+    assert (rig.report.problem, rig.report.motion.baselines) == (None, 1)
+    assert rig.heading_error() == pytest.approx(0, abs=0.02)
