@@ -1,15 +1,18 @@
 """What can be said of a fleet without running it."""
 
+from dataclasses import asdict
 from typing import Any
 
 from phasefleet.fleet.checks import coupling
 from phasefleet.fleet.fleet import Fleet
 from phasefleet.graph.spectrum import lambda2, leading_groups, stiffness
+from phasefleet.results.forecast import forecast
 
 
 def checkup(fleet: Fleet) -> dict[str, Any]:
     graph = fleet.graph
     stiffest = max(stiffness(graph, coupling(fleet, graph, stage)) for stage in fleet.stages)
+    found = asdict(forecast(fleet))
     return {
         "robots": fleet.size,
         "ticks": fleet.ticks,
@@ -22,7 +25,6 @@ def checkup(fleet: Fleet) -> dict[str, Any]:
             "connected": leading_groups(graph) == 1,
             "lambda2": lambda2(graph),
         },
-        "limits": {"lowest_stable_rate": stiffest / 2},
-        "critical_penalty": None,
-        "predicted": {},
+        **found,
+        "limits": {"lowest_stable_rate": stiffest / 2} | found["limits"],
     }

@@ -36,6 +36,11 @@ def modes(weights: Floats, coupling: Numbers) -> Complexes:
     return np.asarray(values[values.real > NEGLIGIBLE * np.abs(values).max()], complex)
 
 
+def circulant_modes(row: Floats, coupling: float) -> Complexes:
+    """The same for a connected, undirected circulant graph of any size."""
+    return np.asarray(coupling * (row.sum() - np.fft.fft(row).real[1:]), complex)
+
+
 def convergence_rate(eigenvalues: Complexes, period: float = 0.0) -> float:
     """The slowest decay near synchrony, 1/s, when commands hold for `period`. Negative if a mode grows."""
     if period == 0:

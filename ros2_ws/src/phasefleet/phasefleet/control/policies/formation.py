@@ -23,13 +23,14 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from phasefleet.arrays import Floats, Numbers
+from phasefleet.arrays import Complexes, Flags, Floats, Numbers
 from phasefleet.control.elementary import dot, phasor, scaled
 from phasefleet.control.policy import Channels, Goal, Memory, Policy, Robots, Tick
 from phasefleet.control.randomness import NUDGE as NUDGE_PURPOSE
 from phasefleet.control.randomness import uniforms
 from phasefleet.errors import SettingError
 from phasefleet.settings import Positive, Whole
+from phasefleet.theory.formation import circle_error, pattern_error
 
 # Memory ends with Kₘ/m and the two parts of qₘ for each harmonic, and the channels with each qₘ.
 CENTRE_X, CENTRE_Y, RADIUS, DETUNING, NUDGE, BLEND, INTEGRATION, JOINED, LAST_TIME, HARMONICS, TERMS = range(
@@ -37,6 +38,9 @@ CENTRE_X, CENTRE_Y, RADIUS, DETUNING, NUDGE, BLEND, INTEGRATION, JOINED, LAST_TI
 )
 TERM_SIZE = 3
 MEMBERS, CENTRES, INTEGRALS = range(3)
+
+HEADING_TOLERANCE = 0.05  # rad
+CIRCLE_TOLERANCE = 0.1  # of the radius
 
 MOST_HARMONICS = 62
 LONGEST_GAP = 1.0  # s; after a longer one a robot joins afresh
@@ -58,6 +62,7 @@ class Settings(Policy):
 
     stiffness_key: ClassVar[str] = "gain"
     stiffness_mend: ClassVar[str] = "lower the gain"
+    judges_poses: ClassVar[bool] = True
 
     @property
     def aim(self) -> Goal:
@@ -112,6 +117,14 @@ class Settings(Policy):
         if self.circle and not (robots.omega0 and robots.speed.all()):
             lack = "robots that drive, such as type: unicycle" if robots.omega0 else "`omega0` other than 0"
             raise SettingError(("circle",), f"sharing a circle needs {lack}; set that, or circle: false")
+
+    def holds(self, heading: Floats, position: Complexes, robots: Robots) -> Flags:
+        in_pattern = pattern_error(heading, self.cluster_count(robots.fleet_size)) <= HEADING_TOLERANCE
+        if not self.circle:
+            return in_pattern
+        return in_pattern & (
+            circle_error(position, heading, robots.speed / robots.omega0) <= CIRCLE_TOLERANCE
+        )
 
     def describe(self, first: Floats, second: Floats) -> dict[str, Floats]:
         return {"centre_x": first, "centre_y": second} if self.circle else {}

@@ -74,7 +74,7 @@ class Settings(Policy):
         return (0,)
 
     def turns(self, clock: Clock) -> Turns:
-        return Turns(clock.first, max(self.slot / clock.period, 1.0), self.schedule == "sequential")
+        return Turns(clock.first, max(self.slot / clock.period, 1.0), int(self.schedule == "sequential"))
 
     def betas(self, graph: Network) -> tuple[float, float]:
         """β at the start and at the end of the stage."""

@@ -1,0 +1,153 @@
+"""Forecasts for the Laplacian law."""
+
+import math
+
+import numpy as np
+
+from phasefleet.arrays import Complexes, Floats
+from phasefleet.control.policies import rsap
+from phasefleet.control.policies.laplacian import Settings
+from phasefleet.results.forecast.outlook import Forecast, Outlook, rounded_up
+from phasefleet.theory import kuramoto, laplacian
+from phasefleet.theory.network import sides
+
+LARGE_FLEET = 50
+MOST_WALKED_ARCS = 400_000
+MOST_TWISTED = 4096
+# A graph in which everyone hears this share of the others has no stable state but synchrony.
+DENSE = 0.75
+
+
+def foresee(outlook: Outlook, policy: Settings, found: Forecast) -> None:
+    if outlook.fleet.size == 1 and policy.goal == "balance":
+        found.rule_out("one heading cannot cancel itself", "add robots")
+    if not outlook.communicates:
+        return
+    coupling = policy.coupling(outlook.robots) * np.ones(outlook.fleet.size)
+    calm = outlook.fleet.settings.noise == 0 and np.ptp(outlook.start.bias) == 0
+    if policy.goal == "balance":
+        _balance(outlook, coupling, calm, found)
+    else:
+        _synchronise(outlook, policy, coupling, calm, found)
+    if (
+        calm
+        and outlook.fleet.size == 2
+        and len(outlook.fleet.stages) == 1
+        and outlook.fleet.radio.history == 1
+    ):
+        _pair(outlook, float(coupling @ outlook.graph.degree) * (1 if policy.goal == "sync" else -1), found)
+
+
+def _is_tree(outlook: Outlook) -> bool:
+    return outlook.graph.symmetric and outlook.graph.arc_count == 2 * (outlook.graph.size - 1)
+
+
+def _synchronise(outlook: Outlook, policy: Settings, coupling: Floats, calm: bool, found: Forecast) -> None:
+    modes, in_time = outlook.modes(coupling), False
+    if modes is not None:
+        rate = laplacian.convergence_rate(modes, outlook.fleet.period)
+        found.theory["convergence_rate"] = rate
+        found.limits["delay_margin"] = laplacian.delay_margin(modes)
+        # Stale neighbours hold a robot back by as long as they are late.
+        slowing = 1 + float((coupling * outlook.graph.degree).mean()) * outlook.robots.delay
+        needed = slowing * (3 + math.log(outlook.fleet.size) / 2) / max(rate, 1e-300)
+        if rate > 0 and outlook.fleet.size > 2:
+            in_time = outlook.advise_duration(found, needed, f"the slowest mode decays at {rate:.3g}/s")
+    untwistable = _twists(outlook, found)
+    if not calm:
+        _disturbed(outlook, policy, coupling, modes, found)
+    elif untwistable and in_time:
+        found.predicted["order"] = 1.0
+
+
+def _twists(outlook: Outlook, found: Forecast) -> bool:
+    """Whether synchrony is the only stable state."""
+    graph, row = outlook.graph, outlook.circulant_row
+    dense = graph.symmetric and graph.weights is None and graph.degree.min() >= DENSE * (graph.size - 1)
+    if dense or _is_tree(outlook):
+        return True
+    if row is None:
+        found.notes.append("The graph has cycles, so some starts may end in a twist; a sweep counts them.")
+        return False
+    if graph.size <= MOST_TWISTED:
+        found.theory["stable_twists"] = twists = laplacian.stable_twists(row)
+        twisted = bool(twists)
+    else:
+        twisted = laplacian.twist_is_stable(row, 1)
+    if twisted and not any(isinstance(stage.policy, rsap.Settings) for stage in outlook.fleet.stages):
+        stage = (
+            f"{{kind: rsap, actions: 3, beta: [{graph.size}, {4 * graph.size}], slot: 0.1, duration: 150}}"
+        )
+        found.advise(
+            "this graph has stable twists, so some starts end `stuck`",
+            f"use a denser graph or a tree, or on a ring of up to about 20 begin with the stage {stage}",
+        )
+    return False
+
+
+def _disturbed(
+    outlook: Outlook, policy: Settings, coupling: Floats, modes: Complexes | None, found: Forecast
+) -> None:
+    settings = outlook.fleet.settings
+    diffusion, variance = settings.noise**2 / 2, float(outlook.start.bias.var())
+    if outlook.is_mean_field and outlook.follows_spread and outlook.fleet.size >= LARGE_FLEET:
+        gain = float((coupling * outlook.graph.degree).mean())
+        critical = kuramoto.critical_gain(settings.noise, settings.spread)
+        found.limits["critical_gain"] = critical * policy.gain / gain
+        found.predicted["order"] = kuramoto.order(settings.noise, settings.spread, gain)
+        if outlook.spans_second_half:
+            found.predicted["mean_order"] = found.predicted["order"]
+        found.notes.append("The order is that of an infinite fleet that has had time to settle.")
+        modes = np.array([gain], complex)
+    if modes is None:
+        return
+    # Near synchrony 1 − order is half the headings' variance, to which each mode adds D/λ + var(δ)/|λ|².
+    share = 0.5 * (1 - 1 / outlook.fleet.size)
+    noisy = share * diffusion * float(np.mean(1 / modes.real))
+    biased = share * variance * float(np.mean(1 / np.abs(modes) ** 2))
+    allowed = 1 - settings.thresholds.sync
+    if noisy + biased <= allowed or allowed == 0:
+        return
+    factor = (noisy + math.sqrt(noisy**2 + 2 * allowed * biased)) / allowed
+    fastest = 2 * factor * float((coupling * outlook.graph.degree).max())
+    rate = f" and rate: {rounded_up(2 * fastest)}" if fastest > settings.rate / 2 else ""
+    say = found.rule_out if "order" in found.predicted or noisy > 2 * allowed else found.advise
+    say(
+        f"noise and unequal turn rates keep the order below {settings.thresholds.sync:g}",
+        f"set gain: {rounded_up(factor * policy.gain)}{rate}, or lower thresholds.sync",
+    )
+
+
+def _balance(outlook: Outlook, coupling: Floats, calm: bool, found: Forecast) -> None:
+    graph, row = outlook.graph, outlook.circulant_row
+    if row is not None and (margin := laplacian.balance_delay_margin(row, float(coupling[0]))) < math.inf:
+        found.limits["radio_delay_margin"] = margin
+        if outlook.fleet.settings.network.delay > margin:
+            found.rule_out(
+                f"balance is unstable once messages take over {margin:.3g} s",
+                f"multiply the gain by {0.5 * margin / outlook.robots.delay:.1g}, or shorten network.delay",
+            )
+            return
+    side = sides(graph) if graph.symmetric and graph.arc_count <= MOST_WALKED_ARCS else None
+    order = 0.0 if side is None else abs(float(side.mean()))
+    if order >= outlook.fleet.settings.thresholds.balance > 0:
+        found.rule_out(
+            f"neighbours turn back to back, and this graph's two sides are unequal, so the order stops at {order:.3g}",
+            "use a complete graph or a ring, or the formation policy, which spreads headings on any graph",
+        )
+    if calm and (graph.complete or _is_tree(outlook)) and (graph.complete or side is not None):
+        found.predicted["order"] = order
+    elif not graph.complete and not graph.is_ring and not found.goal_ruled_out:
+        found.advise(
+            "on this graph neighbours can push apart without the whole fleet cancelling out",
+            "a complete graph, or the formation policy, always balances",
+        )
+
+
+def _pair(outlook: Outlook, closing: float, found: Forecast) -> None:
+    """tan(Δ/2) = tan(Δ₀/2)·e^{−kt}, where k is the two robots' coupling together."""
+    half = float(np.diff(outlook.start.heading[0])[0]) / 2
+    # Exactly together or exactly opposed, the law leaves by a nudge that this form knows nothing of.
+    if abs(math.sin(2 * half)) > 0.01:
+        fading = math.exp(min(-closing * outlook.seconds, 300))
+        found.predicted["order"] = 1 / math.hypot(1, math.tan(half) * fading)
