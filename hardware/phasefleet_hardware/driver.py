@@ -236,7 +236,7 @@ def _start_link(setup: Setup, end: socket.socket) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         [*program, str(os.getpid()), json.dumps(setup)],
         env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        stdin=end,
+        stdin=end.fileno(),
         stdout=subprocess.DEVNULL,
         start_new_session=True,
     )

@@ -24,6 +24,9 @@ class WheelWatch:
         self._unanswered_counts = 0.0
         self._unanswered_time = 0.0
 
+    def forgive(self) -> None:
+        self._since = dict.fromkeys(self._since, 0.0)
+
     def check(self, wanted: float, moved: int, rate: float, duration: float) -> str | None:
         for direction in self._since:
             self._since[direction] = 0.0 if wanted * direction > 0 else self._since[direction] + duration
@@ -50,6 +53,11 @@ class Lookout:
     def __init__(self, limits: Limits, count_length: float) -> None:
         self._wheels = [WheelWatch(side, limits, count_length) for side in ("left", "right")]
         self._flat_for = 0.0
+
+    def forgive(self) -> None:
+        """Allow for commands that have only just reached the robot."""
+        for watch in self._wheels:
+            watch.forgive()
 
     def check(self, sample: Sample, step: Step, wanted: Pair) -> str | None:
         self._flat_for = self._flat_for + step.duration if sample.flat else 0.0

@@ -109,6 +109,8 @@ class Link:
             port.discard_output()  # a stalled radio must not deliver old commands later
 
     def _take(self, sample: Sample, now: float) -> None:
+        if self._connected and now - self._heard_at > QUIET_TIMEOUT:
+            self._lookout.forgive()
         self._connected, self._problem, self._battery = True, None, sample.battery
         self._heard_at, self._awaiting_reply, self._strange_bytes = now, False, 0
         self._counters["samples"] += 1

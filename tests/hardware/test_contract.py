@@ -144,6 +144,19 @@ def test_speed_estimates_stay_physical_when_frames_come_in_bursts(bench, make):
         assert rig.report.motion.speed == pytest.approx(0.1, rel=0.2)
 
 
+def test_late_replies_leave_no_lasting_lag(bench, make):
+    rig = bench(make).connect()
+    rig.run(1, CRUISE)
+    for _ in range(140):  # the robot's side is held up for 0.7 s, as over a poor radio link
+        rig.now += 0.005
+        rig.link.step(rig.now)
+    rig.run(3, (0, 1.5))
+    age = rig.now - rig.report.motion.at
+    assert age < 0.05
+    assert rig.heading_error() + 1.5 * age == pytest.approx(0, abs=0.03)
+    assert (rig.report.hazard, rig.report.motion.baselines) == (None, 1)
+
+
 def test_odometry_is_fresh_enough_for_a_20_hz_loop(bench, make):
     rig = bench(make).connect()
     for _ in range(100):

@@ -34,20 +34,12 @@ class EpuckCodec(Codec):
         if not self._request:
             self._identify()
             return []
-        while text := TEXT_REPLY.match(self.buffer):
-            if text[1]:
-                self._flat = int(text[1]) <= FLAT
-            del self.buffer[: text.end()]
-        if not self._waiting or len(self.buffer) < self._reply_size:
+        # Late replies arrive together. Any left in the buffer would delay every sample from then on.
+        replies = list(iter(self._take_reply, None))
+        if not (replies and self._waiting):
             return []
-        left, right, left_again, right_again = COUNTERS_TWICE.unpack_from(self.buffer)
-        if max(abs(counted(left, left_again, 16)), abs(counted(right, right_again, 16))) > AGREEMENT:
-            return []  # damaged, or the start of a line of text
-        if battery := self.buffer[COUNTERS_TWICE.size : self._reply_size]:
-            self._flat = not any(battery)
-        del self.buffer[: self._reply_size]
         self._waiting = False
-        return [Sample(left, right, flat=self._flat)]
+        return replies[-1:]
 
     def drive(self, left: float, right: float) -> tuple[bytes, Pair]:
         speeds = round(left), round(right)
@@ -76,6 +68,21 @@ class EpuckCodec(Codec):
         else:  # BTcom, which has no battery reading
             self._request = b"\xaf\xaf\x00"
         self.buffer.clear()
+
+    def _take_reply(self) -> Sample | None:
+        while text := TEXT_REPLY.match(self.buffer):
+            if text[1]:
+                self._flat = int(text[1]) <= FLAT
+            del self.buffer[: text.end()]
+        if len(self.buffer) < self._reply_size:
+            return None
+        left, right, left_again, right_again = COUNTERS_TWICE.unpack_from(self.buffer)
+        if max(abs(counted(left, left_again, 16)), abs(counted(right, right_again, 16))) > AGREEMENT:
+            return None  # damaged, or the start of a line of text
+        if battery := self.buffer[COUNTERS_TWICE.size : self._reply_size]:
+            self._flat = not any(battery)
+        del self.buffer[: self._reply_size]
+        return Sample(left, right, flat=self._flat)
 
     def _real(self, speed: int) -> float:
         return self._clock / int(self._clock / speed) if speed else 0.0
