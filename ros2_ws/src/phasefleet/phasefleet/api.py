@@ -56,8 +56,18 @@ def run(
     return content
 
 
-def sweep(fleet: FleetLike, overrides: Overrides = None, *, out: PathLike | None = None) -> dict[str, Any]:
-    """Run every combination in the fleet file's `sweep` section, and return the outcomes of each."""
+def sweep(
+    fleet: FleetLike,
+    overrides: Overrides = None,
+    *,
+    out: PathLike | None = None,
+    scheduler: str | None = None,
+) -> dict[str, Any]:
+    """Run every combination in the fleet file's `sweep` section, and return the statistics of each.
+
+    With `out`, every run is saved there in runs.parquet, and an interrupted sweep resumes. `scheduler` is the
+    address of a Dask scheduler.
+    """
     from phasefleet.study.sweep import run_sweep
 
-    return run_sweep(fleet, overrides, out)
+    return run_sweep(fleet, overrides, out, scheduler)

@@ -5,6 +5,7 @@ numba's own cache looks only at the file of the outermost function, so it would 
 
 import ctypes
 import hashlib
+import threading
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
@@ -26,6 +27,7 @@ Function = Callable[..., Any]
 C_FUNCTION = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 5)
 
 _registered: set[Function] = set()
+_compiling = threading.Lock()  # a sweep simulates on several threads
 body: Function  # each copy of an entry point has its own
 
 
@@ -52,7 +54,8 @@ class Bound(NamedTuple):
 def bind(function: Function, *arguments: Any, entry: Function = step_entry) -> Bound:
     """The arguments are ints, floats, arrays and tuples of them."""
     words = np.array(list(_words(arguments)), np.int64)
-    return Bound(_compiled(function, numba.typeof(arguments), entry).address, words, arguments)
+    with _compiling:
+        return Bound(_compiled(function, numba.typeof(arguments), entry).address, words, arguments)
 
 
 def _words(value: Any) -> Iterator[int]:

@@ -137,6 +137,5 @@ class Simulation:
             )
         state = np.array([table[tile.MEMORY + entry] for entry in range(STATE_SIZE)])
         columns = tally.columns(heading, self._tick == fleet.ticks) | safety
-        return Results(
-            columns, self._tick, heading, position, state, tally.curve_ticks * fleet.period, tally.curve
-        )
+        times = tally.curve_ticks * fleet.period
+        return Results(columns, self._tick, heading, position, state, times, tally.curve, self._world.graphs)

@@ -1,5 +1,7 @@
 """The `graph` section: a family, a file or a list of edges."""
 
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,9 +27,22 @@ class FromFile(Section):
     def read(self, folder: Path) -> GraphFile:
         try:
             path = folder / Path(self.file.replace("\\", "/")).expanduser()
-            return read_graph(path, self.directed, self.weights)
+            return _read_once(path, self.directed, self.weights, _stamp(path))
         except InputError as error:
             raise SettingError(("graph", "file"), str(error)) from None
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    with suppress(OSError):  # the reader says what is wrong
+        status = path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return ()
+
+
+@lru_cache(4)
+def _read_once(path: Path, directed: bool | None, weights: bool, stamp: tuple[int, ...]) -> GraphFile:
+    """The cells of a sweep share a file, and a changed file has another `stamp`."""
+    return read_graph(path, directed, weights)
 
 
 class FromEdges(Section):

@@ -33,7 +33,7 @@ def overridden(document: Document, overrides: Mapping[str, Any], origin: str = "
     data, places = document.data, dict(document.places)
     # A change of sort goes first, since it drops the settings that the new sort lacks.
     for dotted in sorted(overrides, key=lambda key: plain(key.rpartition(".")[2]) not in SORT_KEYS):
-        path = dotted.split(".")
+        path = dotted.split(".", 2 if dotted.startswith("sweep.vary.") else -1)  # those keys hold dots
         key, place = place_key(tuple(path)), f"{origin} {dotted}"
         try:
             data = _assigned(_with_count_in_graph(data, path), path, overrides[dotted], "")

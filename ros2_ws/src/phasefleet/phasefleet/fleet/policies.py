@@ -1,11 +1,13 @@
 """The `policy` section: choosing the settings class that reads it."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
 
 from phasefleet.control.policies import KINDS
 from phasefleet.control.policy import Policy
+from phasefleet.fleet.own_policy import own_policy_class
 from phasefleet.settings import choose, plain
 
 
@@ -25,8 +27,12 @@ def policy_class(data: dict[str, Any]) -> type[Policy]:
 
 def read_policy(data: Any, info: ValidationInfo) -> Any:
     """`info.context["folder"]` is the fleet file's folder."""
-    data = as_section(data)
-    return policy_class(data).model_validate(data, context=info.context) if isinstance(data, dict) else data
+    data = {"file": data} if isinstance(data, str) and data.endswith(".py") else as_section(data)
+    if not isinstance(data, dict):
+        return data
+    file, folder = entry(data, "file"), (info.context or {}).get("folder", Path.cwd())
+    section = policy_class(data) if file is None else own_policy_class(file, folder)
+    return section.model_validate(data, context=info.context)
 
 
 AnyPolicy = Annotated[SerializeAsAny[Policy], BeforeValidator(read_policy)]

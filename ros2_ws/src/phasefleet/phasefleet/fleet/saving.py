@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 
 from phasefleet.fleet.fleet import Fleet
 from phasefleet.fleet.graphs import FromFile, FromPython
+from phasefleet.fleet.own_policy import own_policies
 from phasefleet.graph.files import write_graph
 
 FLEET_FILE = "fleet.yaml"
@@ -37,9 +38,12 @@ def resolved(fleet: Fleet) -> dict[str, Any]:
 
 
 def save_fleet(fleet: Fleet, folder: Path, with_graph: bool = True) -> Path:
-    """Write `FLEET_FILE`, and the graph if it is wanted or the fleet file needs it."""
+    """Write `FLEET_FILE`, the user's own policies, and the graph if it is wanted or the fleet file needs it."""
     data = resolved(fleet)
-    if with_graph or "file" in data["graph"]:
+    for policy in own_policies(fleet.settings):
+        (folder / policy.saved_name).write_bytes(policy.source)
+    # A sweep links one copy of a graph into all the cells that share it.
+    if (with_graph or "file" in data["graph"]) and not (folder / GRAPH_FILE).exists():
         write_graph(folder / GRAPH_FILE, fleet.listed_graph, fleet.roster.listed)
     yaml = YAML(typ="safe", pure=True)
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]

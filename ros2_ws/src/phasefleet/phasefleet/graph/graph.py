@@ -129,6 +129,21 @@ class Graph:
         step = (self.sources - self.listeners) % self.size
         return bool(self.size in ((step == 1).sum(), (step == self.size - 1).sum()))
 
+    @cached_property
+    def ring_order(self) -> Ints | None:
+        """The robots in order round the ring, if there is one. A file may list a cycle in any order."""
+        if self.is_ring:
+            return np.arange(self.size)
+        hears = 1 if self.directed and not self.symmetric else 2
+        if self.complete or self.size < 3 or (np.diff(self.starts) != hears).any():
+            return None
+        heard = self.sources.reshape(-1, hears).tolist()
+        order = [0, heard[0][0]]
+        while order[-1] and len(order) <= self.size:
+            choices = heard[order[-1]]
+            order.append(choices[-1] if choices[0] == order[-2] else choices[0])
+        return np.array(order[:-1]) if len(order) == self.size + 1 and not order[-1] else None
+
 
 def _reversed(arcs: Ints) -> Ints:
     return arcs << 32 | arcs >> 32

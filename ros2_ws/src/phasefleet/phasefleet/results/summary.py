@@ -9,6 +9,7 @@ import numpy as np
 from phasefleet.arrays import Complexes, Floats, Numbers
 from phasefleet.control.holds import Hold
 from phasefleet.fleet.fleet import Fleet
+from phasefleet.graph.graph import Graph
 from phasefleet.results import measures
 from phasefleet.results.tally import Samples, Tally
 from phasefleet.results.trace import SHOWN_ROBOTS, Frames
@@ -28,6 +29,7 @@ class Results(NamedTuple):
     state: Floats  # [entry, run, robot]
     curve_times: Floats
     curve: Floats  # the order at those times, as [time, run]
+    graphs: Sequence[Graph] = ()  # from `batch`: one, or one for each run
 
 
 def summary(

@@ -126,7 +126,14 @@ class Tally:
             "reached": held,
             "stuck": self._spread.value < AT_REST,
         }
-        is_ring = np.array([graph.is_ring for graph in self._graphs])
+        rings = [graph.ring_order for graph in self._graphs]
+        is_ring = np.array([ring is not None for ring in rings])
+        if is_ring.any():
+            orders = np.array([np.arange(fleet.size) if ring is None else ring for ring in rings])
+            # A trace keeps only the first robots of a large fleet.
+            headings = (
+                np.take_along_axis(headings, orders, 1) if headings.shape[1] == fleet.size else headings
+            )
         return {
             "outcome": np.select(list(verdicts.values()), list(verdicts), "unsettled"),
             "order": self._latest,

@@ -1,0 +1,76 @@
+"""One batch of a sweep: its runs, as rows."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from phasefleet.batch.simulation import Hooks, sample_stride, simulate
+from phasefleet.fleet.fleet import Fleet
+from phasefleet.graph.graph import Graph
+from phasefleet.graph.spectrum import lambda2
+from phasefleet.results.tally import OUTCOMES
+from phasefleet.study.plan import Batch
+
+# A cell's order bands come from its first runs, so that a sweep's size on disk follows its table alone.
+BANDED_RUNS = 2000
+
+Rows = NDArray[np.void]
+
+_connectivity: WeakKeyDictionary[Graph, float] = WeakKeyDictionary()
+
+
+class Part(NamedTuple):
+    rows: Rows  # `outcome` is a position in OUTCOMES, and NaN stands for null
+    times: NDArray[Any]
+    curves: NDArray[Any]  # the order at those times, as [time, run]
+
+
+def run_batch(
+    fleet: Fleet,
+    batch: Batch,
+    threads: int,
+    progress: Callable[[float], None] = lambda share: None,
+    should_stop: Callable[[], bool] = lambda: False,
+) -> Part | None:
+    """None if it was stopped before its end."""
+    runs = np.arange(batch.first, batch.first + batch.runs)
+    hooks = Hooks(lambda tick: progress(tick / fleet.ticks), should_stop)
+    results = simulate(fleet, runs, hooks, stop_at_rest=True, threads=threads)
+    if results.ticks < fleet.ticks:
+        return None
+    found = results.columns
+    censored = found["outcome"] != "reached"
+    is_fixed = fleet.hearing_range == np.inf
+    columns = {
+        "run": runs,
+        **found,
+        "outcome": np.select([found["outcome"] == name for name in OUTCOMES], range(len(OUTCOMES))).astype(
+            "u1"
+        ),
+        "censored": censored,
+        "observed_time": np.where(censored, _horizon(fleet), found["time_to_goal"]),
+        "lambda2": np.array([_lambda2(graph) if is_fixed else np.nan for graph in results.graphs]),
+        "edges": np.array([graph.edge_count if is_fixed else np.nan for graph in results.graphs], float),
+    }
+    rows = np.zeros(batch.runs, [(name, values.dtype) for name, values in columns.items()])
+    for name, values in columns.items():
+        rows[name] = values
+    banded = runs < fleet.settings.run + BANDED_RUNS
+    return Part(rows, results.curve_times, results.curve[:, banded].astype(np.float32))
+
+
+def _horizon(fleet: Fleet) -> float:
+    """The latest arrival that could have counted, since a goal must hold through the last tenth."""
+    stride = sample_stride(fleet)
+    return min(-(-(fleet.ticks - fleet.ticks // 10) // stride) * stride, fleet.ticks) / fleet.settings.rate
+
+
+def _lambda2(graph: Graph) -> float:
+    if graph not in _connectivity:
+        value = lambda2(graph)
+        # The last digits depend on the machine's BLAS.
+        _connectivity[graph] = np.nan if value is None else float(f"{value:.9g}")
+    return _connectivity[graph]

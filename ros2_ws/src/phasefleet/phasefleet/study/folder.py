@@ -1,0 +1,169 @@
+"""The folder of a sweep: filled batch by batch, so that it can be resumed, and then read for reports."""
+
+import fcntl
+import hashlib
+import json
+import shutil
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from phasefleet import __version__
+from phasefleet.arrays import Floats, Numbers
+from phasefleet.errors import InputError
+from phasefleet.fleet.fleet import Fleet
+from phasefleet.fleet.load import load
+from phasefleet.fleet.saving import FLEET_FILE, GRAPH_FILE, fingerprint, save_fleet
+from phasefleet.graph.graph import Graph
+from phasefleet.results.folder import SUMMARY, PathLike, new_folder, read_json, write_json
+from phasefleet.results.summary import FORMAT
+from phasefleet.study.batches import Part
+from phasefleet.study.plan import Batch, Plan
+
+MANIFEST = "sweep.json"
+TABLE = "runs.parquet"
+BANDS = "bands.npy"
+CELLS = "cells"
+PARTS = "parts"
+
+BAND_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+
+
+@dataclass(frozen=True)
+class SweepFolder:
+    path: Path
+
+    @classmethod
+    def open(cls, path: PathLike) -> "SweepFolder":
+        if not Path(path, SUMMARY).exists():
+            raise InputError(
+                f"the sweep in {path} is unfinished; run it again with --out {path} to resume it"
+            )
+        return cls(Path(path))
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return read_json(self.path / SUMMARY)
+
+    @property
+    def cells(self) -> list[dict[str, Any]]:
+        return list(self.summary["cells"])
+
+    def fleet_file(self, cell: int) -> Path:
+        return self.path / CELLS / str(cell) / FLEET_FILE
+
+    def fleet(self, cell: int) -> Fleet:
+        return load(self.fleet_file(cell))
+
+    @cached_property
+    def table(self) -> Any:
+        import pyarrow.parquet as pq
+
+        try:
+            return pq.ParquetFile(self.path / TABLE).read()
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot read {self.path / TABLE}: {error}") from None
+
+    def column(self, name: str, cell: int) -> Numbers:
+        """NaN stands for null."""
+        runs = self.summary["cells"][cell]["runs"]
+        return self.table[name].slice(cell * runs, runs).to_numpy()
+
+    def bands(self, cell: int) -> tuple[Floats, Floats]:
+        """Times, and the order's `BAND_QUANTILES` as [quantile, time]."""
+        try:
+            rows = np.load(self.path / BANDS, mmap_mode="r")[cell]
+        except (OSError, ValueError, EOFError) as error:
+            raise InputError(f"cannot read {self.path / BANDS}: {error}") from None
+        known = rows[:, ~np.isnan(rows[0])]
+        return known[0], known[1:]
+
+    def save_part(self, batch: Batch, part: Part) -> None:
+        draft = self._part(batch).with_suffix(".draft")
+        with draft.open("wb") as file:
+            np.savez(file, rows=part.rows, times=part.times, curves=part.curves)
+        draft.replace(self._part(batch))
+
+    def part(self, batch: Batch) -> Part | None:
+        """None if it is absent, or fails its checksum, as after a power cut."""
+        try:
+            with self._part(batch).open("rb") as file, np.load(file) as saved:
+                return Part(*(saved[name] for name in Part._fields))
+        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+            return None
+
+    def finish(self, summary: dict[str, Any]) -> dict[str, Any]:
+        """The summary comes last, so it marks a sweep that is whole."""
+        write_json(self.path / SUMMARY, summary | {"folder": str(self.path.resolve())})
+        shutil.rmtree(self.path / PARTS)
+        return self.summary
+
+    def _part(self, batch: Batch) -> Path:
+        return self.path / PARTS / "{}-{}-{}.npz".format(*batch)
+
+
+@contextmanager
+def claim_folder(plan: Plan, out: PathLike | None) -> Iterator[SweepFolder]:
+    """`out`, if it is new, empty or holds this very sweep. Without it, an unfinished attempt under ./results,
+    or else a new folder there."""
+    first, identity = plan.cells[0].fleet(), _identity(plan)
+    if out is None:
+        attempts = (path.parent for path in sorted(Path("results").glob(f"*/{MANIFEST}"), reverse=True))
+        out = next(
+            (path for path in attempts if not (path / SUMMARY).exists() and _holds(path, identity)), None
+        )
+    if out is not None and Path(out, MANIFEST).exists():
+        path = Path(out)
+        if not _holds(path, identity):
+            raise InputError(
+                f"{out} holds another sweep, or this one with other settings, files or another release of "
+                "phasefleet, and results are never overwritten; name a new folder"
+            )
+    else:
+        path = new_folder(out, first)
+        write_json(path / MANIFEST, {"format": FORMAT, "phasefleet": __version__, "identity": identity})
+    with (path / MANIFEST).open("rb+") as manifest:
+        try:
+            fcntl.flock(manifest, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"this sweep is already running in {path}; wait for it, or stop it") from None
+        except OSError:
+            pass  # some clusters' file systems have no locks
+        folder = SweepFolder(path)
+        if not (path / PARTS).exists() and not (path / SUMMARY).exists():
+            _save_cells(plan, folder)
+            (path / PARTS).mkdir()
+        yield folder
+
+
+def _identity(plan: Plan) -> str:
+    cells = [(cell.settings, fingerprint(cell.fleet())) for cell in plan.cells]
+    return hashlib.sha256(json.dumps([__version__, plan.runs, cells]).encode()).hexdigest()
+
+
+def _holds(path: Path, identity: str) -> bool:
+    try:
+        return bool(read_json(path / MANIFEST).get("identity") == identity)
+    except InputError:
+        return False
+
+
+def _save_cells(plan: Plan, folder: SweepFolder) -> None:
+    """Each cell's whole fleet, which replays its runs wherever the folder is taken."""
+    shutil.rmtree(folder.path / CELLS, ignore_errors=True)
+    graphs: dict[Graph, Path] = {}
+    for number, cell in enumerate(plan.cells):
+        fleet, place = cell.fleet(), folder.fleet_file(number).parent
+        place.mkdir(parents=True)
+        if fleet.listed_graph in graphs:
+            with suppress(OSError):  # without hard links it is written again
+                (place / GRAPH_FILE).hardlink_to(graphs[fleet.listed_graph])
+        save_fleet(fleet, place, with_graph=False)
+        if cell.kept and (place / GRAPH_FILE).exists():
+            graphs[fleet.listed_graph] = place / GRAPH_FILE
