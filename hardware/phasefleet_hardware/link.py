@@ -109,8 +109,7 @@ class Link:
             port.discard_output()  # a stalled radio must not deliver old commands later
 
     def _take(self, sample: Sample, now: float) -> None:
-        if self._connected and now - self._heard_at > QUIET_TIMEOUT:
-            self._lookout.forgive()
+        was_quiet = self._connected and now - self._heard_at > QUIET_TIMEOUT
         self._connected, self._problem, self._battery = True, None, sample.battery
         self._heard_at, self._awaiting_reply, self._strange_bytes = now, False, 0
         self._counters["samples"] += 1
@@ -121,6 +120,9 @@ class Link:
             cause = "counter jump: the board reset, or an encoder is faulty" if jumped else sample.hazard
             self._hazard = self._hazard or cause
             return
+        if was_quiet:  # nothing is known of what the wheels were told meanwhile
+            self._lookout.forgive()
+            step = step._replace(duration=0.0)
         if any(self._wanted):
             for wheel, carry in enumerate(self._carries):
                 carry.measure(step, wheel)

@@ -107,6 +107,18 @@ def test_a_reply_reads_the_same_split_at_any_byte(make, left, right):
         assert [(sample.left, sample.right) for sample in samples] == [(left, right)]
 
 
+def test_no_flipped_bit_passes_for_a_distant_count(make):
+    codec, firmware = introduced(make)
+    firmware.body.left.count, firmware.body.right.count = 12345, 23456
+    samples = []
+    for bit in range(8 * 90):
+        reply = bytearray(exchange(codec, firmware))
+        reply[bit // 8 % len(reply)] ^= 1 << bit % 8
+        samples += codec.feed(bytes(reply)) + codec.feed(exchange(codec, firmware))
+    assert len(samples) > 500
+    assert max(abs(sample.left - 12345) + abs(sample.right - 23456) for sample in samples) <= 40
+
+
 def fuzzed(chance, valid):
     match chance.randrange(4):
         case 0:
