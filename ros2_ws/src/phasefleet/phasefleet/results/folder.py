@@ -29,7 +29,7 @@ PICTURE = "run.png"
 BAG = "bag"
 
 
-def new_folder(out: PathLike | None, fleet: Fleet) -> Path:
+def new_folder(out: PathLike | None, fleet: Fleet | str) -> Path:
     """`out` if it is new or empty; by default a new folder under ./results, named for the fleet and the time."""
     try:
         if out is not None:
@@ -37,7 +37,8 @@ def new_folder(out: PathLike | None, fleet: Fleet) -> Path:
                 raise InputError(f"{out} is not empty, and results are never overwritten; name a new folder")
             Path(out).mkdir(parents=True, exist_ok=True)
             return Path(out)
-        stem = f"{Path(fleet.document.source).stem}-{datetime.now():%Y%m%d-%H%M%S}"
+        name = fleet if isinstance(fleet, str) else Path(fleet.document.source).stem
+        stem = f"{name}-{datetime.now():%Y%m%d-%H%M%S}"
         Path("results").mkdir(exist_ok=True)
         for attempt in itertools.count(1):
             path = Path("results", stem if attempt == 1 else f"{stem}-{attempt}")
