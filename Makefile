@@ -18,9 +18,10 @@ endif
 
 setup: $(READY)
 
+# --inexact, because uv takes the egg-info inside the ROS wheels for stray packages and would remove them.
 $(READY): pyproject.toml uv.lock | $(UV)
 	test -e $@ || $(UV) venv --quiet --clear --python $(PYTHON) $(VENV_FLAGS) .venv
-	$(UV) sync --quiet --locked --all-extras $(ROS_FLAGS)
+	$(UV) sync --quiet --locked --inexact --all-extras $(ROS_FLAGS)
 	touch $@
 
 .tools/bin/uv:
