@@ -1,4 +1,4 @@
-"""Heading coordination for robot fleets. `load`, `check`, `run` and `sweep` are the Python API."""
+"""Heading coordination for robot fleets. api.py holds the functions offered here."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from phasefleet.errors import InputError, RunError
 
 if TYPE_CHECKING:
-    from phasefleet.api import check, load, run, sweep
+    from phasefleet.api import check, export, load, run, sweep, write_report
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "RunError", "check", "load", "run", "sweep"]
+__all__ = ["InputError", "RunError", "check", "export", "load", "run", "sweep", "write_report"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,7 +1,7 @@
 """The Python API. Each function returns what the command of the same name prints with `--json`."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from typing import Any
 
@@ -10,7 +10,7 @@ from phasefleet.results.folder import TRACE, PathLike, RunFolder, new_folder
 from phasefleet.results.summary import summary
 from phasefleet.results.trace import TraceWriter
 
-__all__ = ["check", "load", "run", "sweep"]
+__all__ = ["check", "export", "load", "run", "sweep", "write_report"]
 
 Overrides = Mapping[str, Any] | None
 
@@ -71,3 +71,17 @@ def sweep(
     from phasefleet.study.sweep import run_sweep
 
     return run_sweep(fleet, overrides, out, scheduler)
+
+
+def write_report(*folders: PathLike, out: PathLike | None = None) -> dict[str, Any]:
+    """Write the HTML report of a run or a sweep. Further runs are laid over the first folder's results."""
+    from phasefleet.study import reporting
+
+    return {"report": str(reporting.write_report(folders, out))}
+
+
+def export(*folders: PathLike, formats: Sequence[str] = (), out: PathLike | None = None) -> dict[str, Any]:
+    """Write the results' tables and figures: by default as csv, mat, tex, pdf, svg, png and, of a run, gif."""
+    from phasefleet.study.export import export
+
+    return {"files": list(map(str, export(folders, formats, out)))}

@@ -7,12 +7,20 @@ from typing import Annotated
 import typer
 
 from phasefleet import InputError, RunError, __version__
-from phasefleet_cli import check, reproduce, run, sweep
+from phasefleet_cli import check, export, graph, report, reproduce, run, sweep
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (check.check, run.run, sweep.sweep, reproduce.reproduce):
+for command in (
+    check.check,
+    run.run,
+    sweep.sweep,
+    graph.graph,
+    report.report,
+    export.export,
+    reproduce.reproduce,
+):
     app.command()(command)
 
 

@@ -18,25 +18,6 @@ Host = Annotated[
     str | None, typer.Option(metavar="NAME", help="On real, start only the robots with this `host`.")
 ]
 
-MEANINGS = {
-    "reached": "the goal held through the last tenth",
-    "stuck": "at rest away from the goal",
-    "unsettled": "neither at the goal nor at rest",
-    "parked": "safety holds the fleet still",
-    "stopped": "ended early",
-}
-UNITS = {"duration": "s", "time_to_goal": "s", "min_distance": "m", "min_gap": "m"}
-FACTS = (
-    "order",
-    "mean_order",
-    "mean_cost",
-    "mean_potential",
-    "time_to_goal",
-    "min_distance",
-    "min_gap",
-    "speed_kept",
-)
-
 
 def run(
     fleet: FleetPath,
@@ -74,11 +55,10 @@ def run(
 
 
 def print_summary(summary: dict[str, Any]) -> None:
+    from phasefleet.report.verdict import FACTS, fact_name, meaning
     from phasefleet.results.folder import PICTURE
 
-    twist = f", in a twist of winding {summary['winding']}" if summary["winding"] else ""
-    meaning = MEANINGS[summary["outcome"]] + (twist if summary["outcome"] == "stuck" else "")
     picture = Path(summary["folder"], PICTURE)
-    facts = {f"{key} ({UNITS[key]})" if key in UNITS else key: summary[key] for key in FACTS}
+    facts = {fact_name(key): summary[key] for key in FACTS}
     places = {"results": summary["folder"], "picture": picture if picture.exists() else None}
-    print_facts({"outcome": f"{summary['outcome']} ({meaning})"} | facts | places)
+    print_facts({"outcome": f"{summary['outcome']} ({meaning(summary)})"} | facts | places)

@@ -21,6 +21,11 @@ def undirected(graph: Graph) -> Graph:
     return graph if graph.complete else Graph.from_edges(graph.size, graph.sources, graph.listeners)
 
 
+def components(graph: Graph) -> int:
+    """How many parts have no edge between them, in either direction."""
+    return leading_groups(undirected(graph) if graph.directed else graph)
+
+
 def leading_groups(graph: Graph) -> int:
     """How many groups hear nobody outside themselves. Only with one can the whole fleet agree."""
     if graph.complete:

@@ -9,6 +9,7 @@ from matplotlib.patches import Circle, Rectangle
 
 from phasefleet.control.elementary import wrap
 from phasefleet.fleet.fleet import Fleet
+from phasefleet.report.drawing import evenly, literal
 from phasefleet.results.folder import PICTURE, RunFolder
 from phasefleet.results.trace import Frames
 
@@ -25,7 +26,7 @@ def draw_picture(folder: RunFolder) -> Path:
 
 
 def run_figure(fleet: Fleet, frames: Frames, outcome: str) -> Figure:
-    frames = frames[np.unique(np.linspace(0, len(frames) - 1, min(len(frames), DRAWN_FRAMES)).astype(int))]
+    frames = frames[evenly(len(frames), DRAWN_FRAMES)]
     figure = Figure(figsize=(12, 5))
     # Placed by hand, since an automatic layout would draw everything twice.
     floor = figure.add_axes((0.06, 0.11, 0.39, 0.77))
@@ -34,7 +35,7 @@ def run_figure(fleet: Fleet, frames: Frames, outcome: str) -> Figure:
     draw_headings(headings, fleet, frames)
     order.plot(frames["time"], frames["order"], color="black")
     order.set(xlabel="time (s)", ylabel="order |p|", ylim=(-0.03, 1.03), xlim=headings.get_xlim())
-    policies = " then ".join(stage.policy.kind for stage in fleet.stages)
+    policies = " then ".join(literal(stage.policy.kind) for stage in fleet.stages)
     drawn = f", {DRAWN_ROBOTS} drawn" if fleet.size > DRAWN_ROBOTS else ""
     figure.suptitle(f"{fleet.size:,} robots{drawn}, {policies}: {outcome}")
     return figure
@@ -50,25 +51,35 @@ def draw_paths(axes: Axes, fleet: Fleet, frames: Frames) -> None:
             axes.plot(x[-1], y[-1], color=colour, marker=_arrowhead(heading), markersize=14)
             if fleet.size <= NAMED_ROBOTS:
                 axes.annotate(name, (x[-1], y[-1]), xytext=(9, 9), textcoords="offset points", color=colour)
+    draw_floor(axes, fleet)
+    axes.set_aspect("equal", adjustable="datalim")
+
+
+def draw_floor(axes: Axes, fleet: Fleet) -> None:
+    """The walls and obstacles or, for robots with no position, the circle that their headings lie on."""
+    if not fleet.has_bodies:
+        axes.add_artist(Circle((0, 0), 1, fill=False, color="lightgrey"))
+        axes.set(
+            xlim=(-1.15, 1.15), ylim=(-1.15, 1.15), aspect="equal", xticks=[], yticks=[], xlabel="headings"
+        )
+        return
     for x, y, radius in fleet.obstacles:
         axes.add_patch(Circle((x, y), radius, color="grey"))
     if fleet.settings.arena:
         left, right, bottom, top = fleet.settings.walls
         axes.add_patch(Rectangle((left, bottom), right - left, top - bottom, fill=False, color="grey"))
     axes.set(xlabel="x (m)", ylabel="y (m)")
-    axes.set_aspect("equal", adjustable="datalim")
 
 
 def draw_circle(axes: Axes, fleet: Fleet, frames: Frames) -> None:
     """For robots with no position: their first and last headings on the unit circle."""
-    axes.add_artist(Circle((0, 0), 1, fill=False, color="lightgrey"))
+    draw_floor(axes, fleet)
     for frame, radius, label, colour in (
         (frames[:1], 0.85, "start", "lightgrey"),
         (frames[-1:], 1, "end", "C0"),
     ):
         points = radius * np.exp(1j * frame["heading"].ravel())
         axes.plot(points.real, points.imag, "o", color=colour, label=label)
-    axes.set(xlim=(-1.15, 1.15), ylim=(-1.15, 1.15), aspect="equal", xticks=[], yticks=[], xlabel="headings")
     axes.legend(loc="center", frameon=False)
 
 

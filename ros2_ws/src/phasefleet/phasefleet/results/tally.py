@@ -60,7 +60,8 @@ class Tally:
         self._goal = fleet.stages[-1].policy
         self._entered = np.full(runs, np.nan)  # the tick since which the goal has held
         self._latest, self._judged_from = np.full(runs, np.nan), ticks
-        self.curve_ticks = np.unique(np.linspace(0, ticks, CURVE_POINTS).round().astype(np.int64))
+        # Closer together at the start, where most happens. Each moves to the sample that stands for it.
+        self.curve_ticks = np.unique((ticks * np.linspace(0, 1, CURVE_POINTS) ** 2).round().astype(np.int64))
         self.curve = np.full((len(self.curve_ticks), runs), np.nan)
         self._drawn = 0
 
@@ -88,7 +89,11 @@ class Tally:
         self._latest = samples.order[-1].copy()
         self._follow_goal(ticks, self._holds(samples))
         due = self.curve_ticks.searchsorted(ticks[-1], side="right")
-        self.curve[self._drawn : due] = samples.order[ticks.searchsorted(self.curve_ticks[self._drawn : due])]
+        drawn = ticks.searchsorted(self.curve_ticks[self._drawn : due])
+        self.curve[self._drawn : due], self.curve_ticks[self._drawn : due] = (
+            samples.order[drawn],
+            ticks[drawn],
+        )
         self._drawn = int(due)
         if samples.poses and len(ticks[late]):
             poses = {name: values[late] for name, values in samples.poses.items()}

@@ -1,0 +1,36 @@
+"""A run's summary in words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+MEANINGS = {
+    "reached": "the goal held through the last tenth",
+    "stuck": "at rest away from the goal",
+    "unsettled": "neither at the goal nor at rest",
+    "parked": "safety holds the fleet still",
+    "stopped": "ended early",
+}
+# The summary's keys that people are shown, with their units.
+FACTS = {
+    "order": "",
+    "mean_order": "",
+    "mean_cost": "",
+    "mean_potential": "",
+    "time_to_goal": "s",
+    "min_distance": "m",
+    "min_gap": "m",
+    "speed_kept": "",
+}
+
+
+def meaning(summary: Mapping[str, Any]) -> str:
+    shape = ""
+    if summary["outcome"] == "stuck" and summary["winding"]:
+        shape = f", in a twist of winding {summary['winding']}"
+    elif summary["outcome"] == "stuck" and summary["clusters"] > 1:
+        shape = f", in {summary['clusters']} clusters"
+    return MEANINGS[summary["outcome"]] + shape
+
+
+def fact_name(key: str) -> str:
+    return key.replace("_", " ") + (f" ({FACTS[key]})" if FACTS.get(key) else "")

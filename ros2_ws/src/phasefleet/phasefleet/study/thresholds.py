@@ -1,0 +1,51 @@
+"""Theory along a swept number: the order it predicts, and where the fleet should fall out of step."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from scipy.optimize import brentq
+
+from phasefleet.errors import InputError
+from phasefleet.fleet.fleet import Fleet
+from phasefleet.fleet.load import load
+from phasefleet.report.theory import theory_beside
+from phasefleet.settings import plain
+
+
+class Expectation(NamedTuple):
+    order: float  # NaN where theory is silent
+    setting: str  # the policy's setting that has a critical value, if one does
+    critical: float
+    excess: float  # the setting less its critical value
+
+
+def expectation(fleet: Fleet) -> Expectation:
+    theory, policy = theory_beside(fleet), fleet.stages[-1].policy
+    order = theory["predicted"].get("mean_order", math.nan)
+    for setting, critical in (
+        ("penalty", theory["critical_penalty"]),
+        ("gain", theory["limits"].get("critical_gain")),
+    ):
+        if critical is not None and hasattr(policy, setting):
+            return Expectation(order, setting, critical, getattr(policy, setting) - critical)
+    return Expectation(order, "", math.nan, math.nan)
+
+
+def threshold(
+    key: str, values: Sequence[float], fleet: Fleet, expected: Sequence[Expectation]
+) -> float | None:
+    """The value of `key` at which the policy turns critical. `fleet` is any cell along the rising `values`."""
+    parts = [plain(part) for part in key.split(".")]
+    if parts[0] == "policy" and parts[-1] == expected[0].setting:
+        return expected[0].critical
+    for (low, below), (high, above) in itertools.pairwise(zip(values, expected, strict=True)):
+        if below.excess * above.excess <= 0 and low < high:
+            try:
+                return float(
+                    brentq(lambda at: expectation(load(fleet, {key: at})).excess, low, high, rtol=1e-4)
+                )
+            except (InputError, ValueError):  # such as a key that takes whole numbers only
+                return None
+    return None
