@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 from numba import types
-from numba.core.errors import NumbaError
 from numba.extending import register_jitable
 
 from phasefleet.arrays import Ints
@@ -85,7 +84,7 @@ def _compiled(function: Function, arguments: Any, entry: Any) -> Any:
     signature = types.void(types.CPointer(arguments), *[types.int64] * 4)
     try:
         return numba.cfunc(signature, cache=True, **vector.OPTIONS)(copy)
-    except NumbaError as error:
+    except Exception as error:  # not always one of numba's own kinds
         theirs = [other for other in reached if not other.__module__.startswith("phasefleet.")]
         if not theirs:
             raise

@@ -1,6 +1,7 @@
 """A run as a GIF."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -23,7 +24,8 @@ LAST_FRAME_MS = 1200
 def save_gif(fleet: Fleet, frames: Frames, path: Path) -> None:
     scene = Scene.of(fleet, frames, FRAMES)
     figure = Figure(figsize=(6, 5), dpi=90)
-    canvas, axes = FigureCanvasAgg(figure), figure.add_axes((0.12, 0.1, 0.84, 0.82))
+    canvas: Any = FigureCanvasAgg(figure)
+    axes = figure.add_axes((0.12, 0.1, 0.84, 0.82))
     left, right, bottom, top = scene.view
     draw_floor(axes, fleet)
     axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")

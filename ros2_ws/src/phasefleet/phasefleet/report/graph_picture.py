@@ -1,11 +1,13 @@
 """A drawing of a graph."""
 
 from pathlib import Path
+from typing import Any
 
 import networkx as nx
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 
 from phasefleet.arrays import Floats
 from phasefleet.errors import InputError
@@ -41,7 +43,7 @@ def draw_graph(found: GraphFile, path: Path) -> None:
     axes = figure.add_axes((0.02, 0.02, 0.96, 0.96), aspect="equal")
     axes.set_axis_off()
     widths = np.ones(len(ends)) if graph.weights is None else 0.4 + 2.6 * np.sqrt(weights / weights.max())
-    faintness = min(0.8, 12 / np.sqrt(len(ends) + 1))
+    faintness = min(0.8, max(6 / np.sqrt(len(ends) + 1), min(0.5, 0.4 * graph.size / (len(ends) + 1))))
     heard = np.diff(graph.starts)
     areas = min(220, 8000 / graph.size) * (0.3 + 0.7 * heard / max(heard.max(), 1))
     if graph.directed and len(ends) <= ARROWS:
@@ -52,10 +54,14 @@ def draw_graph(found: GraphFile, path: Path) -> None:
         axes.add_collection(
             LineCollection(list(ends), colors="0.4", linewidths=widths, alpha=faintness, zorder=1)
         )
-    axes.scatter(*places.T, s=areas, color="#7fb2dc", edgecolors="#1f5f96", linewidths=0.6, zorder=2)
+    axes.scatter(
+        places[:, 0], places[:, 1], s=areas, color="#7fb2dc", edgecolors="#1f5f96", linewidths=0.6, zorder=2
+    )
+    size = 10 if graph.size <= 25 else 6
+    lettering: Any = {"fontsize": size, "path_effects": [withStroke(linewidth=2, foreground="white")]}
     for label, place in zip(found.labels if graph.size <= NAMED_NODES else (), places, strict=False):
-        axes.annotate(literal(label), place, (0, 7), textcoords="offset points", ha="center", fontsize=7)
-    axes.margins(0.08)
+        axes.annotate(literal(label), place, (0, size), textcoords="offset points", ha="center", **lettering)
+    axes.margins(0.12)
     save_figure(figure, path, picture_format(path))
 
 

@@ -31,7 +31,7 @@ def run_page(run: RunFolder) -> Page:
         )
     theory = theory_beside(fleet)
     page.table(_facts(summary, theory))
-    for words in (*theory["advice"], *theory["notes"]):
+    for words in theory["advice"] * (summary["outcome"] not in ("reached", "stopped")) + theory["notes"]:
         page.text(words)
     if frames is None or not len(frames):
         why = (

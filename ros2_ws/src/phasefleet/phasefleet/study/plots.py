@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
+from scipy.special import stdtrit
 
 from phasefleet.report.drawing import Plot, evenly, literal, new_axes, side_legend
 from phasefleet.report.run_plots import ORDER, ORDER_LIMITS, overlay_orders, recorded
@@ -14,7 +15,7 @@ from phasefleet.results.folder import RunFolder
 from phasefleet.study.batches import BANDED_RUNS
 from phasefleet.study.cells import is_number, written
 from phasefleet.study.folder import SweepFolder
-from phasefleet.study.statistics import Z_95, survival
+from phasefleet.study.statistics import survival
 from phasefleet.study.thresholds import expectation, threshold
 
 MOST_BARS = 40
@@ -95,7 +96,10 @@ def _outcomes(sweep: SweepFolder) -> Plot:
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     side_legend(axes)
     return Plot(
-        "outcomes", "Outcomes", f"Whiskers are the 95% Wilson interval of `reached`.{omitted}", figure
+        "outcomes",
+        "Outcomes",
+        f"Whiskers are the 95% Wilson interval of the share that reached the goal.{omitted}",
+        figure,
     )
 
 
@@ -106,6 +110,7 @@ def _bands(sweep: SweepFolder, runs: Sequence[RunFolder]) -> Plot:
     figure = Figure(figsize=(7, 1.1 + (1.5 if columns > 2 else 2.2) * rows), layout="constrained")
     panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
     overlaid = max((frames["time"][-1] for _, _, frames in recorded(runs)), default=0)
+    end = overlaid
     for axes, cell in zip(panels, chosen, strict=False):
         times, bands = sweep.bands(cell)
         for low, high in ((0, 4), (1, 3)):
@@ -114,15 +119,18 @@ def _bands(sweep: SweepFolder, runs: Sequence[RunFolder]) -> Plot:
         overlay_orders(axes, runs, first_colour=1)
         # A long run at rest would squeeze all that happened against the axis.
         moving = times[(np.abs(bands - bands[:, -1:]) > 0.01).any(axis=0)]
-        end = min(1.5 * moving.max(initial=0), times[-1]) or times[-1]
-        axes.set(xlim=(0, max(end, overlaid)), ylim=ORDER_LIMITS)
+        end = max(end, min(1.3 * moving.max(initial=0), times[-1]))
         axes.set_title(_name(sweep, cell), fontsize="small", wrap=True)
         axes.tick_params(labelsize="small")
         axes.spines[["top", "right"]].set_visible(False)
+    for axes in panels:
+        axes.set(xlim=(0, end or times[-1]), ylim=ORDER_LIMITS)
     for axes in panels[len(chosen) :]:
         axes.remove()
     if overlaid:
         panels[0].legend(fontsize="x-small", frameon=False)
+    if _keys(sweep):
+        figure.suptitle(_named(_keys(sweep)), fontsize="small")
     figure.supxlabel("time (s)", fontsize="medium")
     figure.supylabel(ORDER, fontsize="medium")
     sample = f" of the first {BANDED_RUNS:,} runs" if sweep.cells[0]["runs"] > BANDED_RUNS else " of the runs"
@@ -204,7 +212,8 @@ def _order_against(sweep: SweepFolder, key: str, position: int) -> Plot:
     for number, (name, cells) in enumerate(chosen):
         values = [sweep.cells[cell]["settings"][key] for cell in cells]
         orders = np.array([sweep.column("mean_order", cell) for cell in cells])
-        errors = Z_95 * orders.std(axis=1, ddof=1) / np.sqrt(orders.shape[1]) if orders.shape[1] > 1 else None
+        runs = orders.shape[1]
+        errors = stdtrit(runs - 1, 0.975) * orders.std(axis=1, ddof=1) / np.sqrt(runs) if runs > 1 else None
         label = _named(name) if others else "simulation"
         axes.errorbar(
             values, orders.mean(axis=1), errors, marker="o", markersize=4, color=_colour(number), label=label
@@ -214,7 +223,8 @@ def _order_against(sweep: SweepFolder, key: str, position: int) -> Plot:
     axes.set(xlabel=literal(key), ylabel="mean order", ylim=ORDER_LIMITS)
     if min(values) > 0 and max(values) > 50 * min(values):
         _logarithmic(axes, "x")
-    side_legend(axes, _named(others) if others else None)
+    theory = [line for line in axes.lines if line.get_label() in marked]
+    side_legend(axes, _named(others) if others else None, handles=[*axes.containers, *theory])
     caption = "The mean over the runs' second halves, with its 95% interval."
     caption += " Theory is for an infinite, well-connected fleet." if marked else ""
     caption += f" {len(chosen)} of the {len(series):,} series are drawn." if len(chosen) < len(series) else ""
