@@ -62,7 +62,8 @@ def test_a_saved_run_carries_a_robots_own_policy_file(tmp_path):
         (f"{STEER}    return memory[5]\n", "law.py, line 2: IndexError"),
         (f"{STEER}    return heard[0]\n", "real number"),
         (f"class Settings: pass\n{STEER}    return 0.0\n", "subclass"),
-        (f"import json\n{STEER}    return json.loads('1.0')\n", "law.py cannot be compiled"),
+        (f"import json\n{STEER}    return json.loads('1.0')\n", "law.py.*numba cannot compile"),
+        (f"import numpy\n{STEER}    return numpy.clip(tick.heading, -1, 1)\n", "law.py, line 3: numba"),
     ],
 )
 def test_a_faulty_policy_is_refused_before_a_sweep_begins(tmp_path, source, cause):

@@ -5,6 +5,7 @@ numba's own cache looks only at the file of the outermost function, so it would 
 
 import ctypes
 import hashlib
+import re
 import threading
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -88,7 +89,12 @@ def _compiled(function: Function, arguments: Any, entry: Any) -> Any:
         theirs = [other for other in reached if not other.__module__.startswith("phasefleet.")]
         if not theirs:
             raise
-        raise InputError(f"{theirs[0].__code__.co_filename} cannot be compiled by numba: {error}") from None
+        file = theirs[0].__code__.co_filename
+        line = re.search(rf"{re.escape(file)} \((\d+)\)", str(error))
+        raise InputError(
+            f"{file}{f', line {line[1]}' if line else ''}: numba cannot compile this; keep speak and steer to "
+            "arithmetic on single numbers, min, max, abs, math and cmath"
+        ) from error
 
 
 @cache
