@@ -15,6 +15,7 @@ from phasefleet.theory import galerkin, incoherence, kuramoto, nash
 from phasefleet.theory.best_response import alignment, best_response, least_cost, regret
 from phasefleet.theory.galerkin import ClosedLoop
 from phasefleet.theory.game import Game, UnsolvedError
+from phasefleet.theory.hindsight import hindsight_regret
 from phasefleet.theory.population import mean_over_spread
 from theory.reference import GAMES
 
@@ -207,6 +208,22 @@ def test_a_robots_table_does_not_depend_on_who_else_asks():
     every = len(exact.angles) // 64
     visited = exact.density[:, ::every] > 1e-9
     assert table[visited] == pytest.approx(exact.control[:, ::every][visited], abs=1e-3)
+
+
+@pytest.mark.parametrize(("order", "speed"), [(0.831224774, 0.0), (0.4, 0.0), (0.831224774, 0.05)])
+def test_against_a_steady_field_hindsight_is_the_best_response(order, speed):
+    played, detuning = game(), np.array([0.0, 0.08])
+    found = hindsight_regret(played, order * np.exp(0.5j * speed * np.arange(1200)), 0.5, detuning)
+    law = best_response(played, 0.831224774, detuning)
+    # The stationary density under drift δ − speed + u, from the FPK equation's null vector.
+    slope = derivative(np.eye(len(law.angles))).T
+    for number, control in enumerate(law.control):
+        flux = slope * (detuning[number] - speed + control) - played.diffusion * slope @ slope
+        flux += 1 + np.outer(*[(-1.0) ** np.arange(len(control))] * 2)
+        density = np.linalg.solve(flux, np.ones(len(control)))
+        paid = density @ ((1 - order * np.cos(law.angles)) / 4 + played.penalty * control**2 / 2)
+        expected = regret(played, order, detuning[number] - speed, paid)
+        assert found[number] == pytest.approx(expected, rel=0.02, abs=2e-6)
 
 
 def test_too_little_noise_is_refused():

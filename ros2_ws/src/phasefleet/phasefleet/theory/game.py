@@ -15,6 +15,7 @@ from phasefleet.arrays import Numbers
 from phasefleet.errors import InputError
 
 INCOHERENT_COST = 0.25
+LEAST_NOISE = 1e-6
 
 
 class UnsolvedError(InputError):
@@ -28,9 +29,10 @@ class Game:
     penalty: float  # R
 
     def __post_init__(self) -> None:
-        for name, value in (("noise", self.noise), ("penalty", self.penalty)):
-            if not 0 < value < math.inf:
-                raise InputError(f"the game needs a finite {name} above 0, not {value:g}")
+        if not LEAST_NOISE <= self.noise < math.inf:
+            raise InputError(f"the game needs a finite noise of {LEAST_NOISE:g} or more, not {self.noise:g}")
+        if not 0 < self.penalty < math.inf:
+            raise InputError(f"the game needs a finite penalty above 0, not {self.penalty:g}")
         if not 0 <= self.spread < math.inf:
             raise InputError(f"the game needs a finite spread of 0 or more, not {self.spread:g}")
 

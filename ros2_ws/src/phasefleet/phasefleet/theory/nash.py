@@ -38,6 +38,8 @@ def feedback_table(game: Game, detuning: Floats, points: int) -> Floats:
     solves, and a robot gets the same row whether it asks alone or with the others.
     """
     order = equilibrium(game).order
+    if order == 0:
+        return np.zeros((len(detuning), points))
     place = np.arcsinh(np.abs(detuning) / _lattice_scale(game, order)) * LATTICE_DENSITY
     blocks, within = np.divmod(place, LATTICE_BLOCK)
     table = np.empty((len(detuning), points))

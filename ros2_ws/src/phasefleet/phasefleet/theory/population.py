@@ -14,6 +14,7 @@ PANEL_PARTS = 3
 TOLERANCE = 1e-7  # on a panel's last Legendre terms, relative to the mean; its Gauss sum is far better
 ROUNDING = 1e-13
 MOST_PANELS = 100
+TOO_WIDE = "the noise is too small beside the spread for the mean over turn rates to converge"
 
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(PANEL_NODES)
 LAST_TERMS = np.polynomial.legendre.legvander(NODES, PANEL_NODES - 1)[:, -2:] * WEIGHTS[:, None]
@@ -43,7 +44,7 @@ def mean_over_spread(values: Callable[[Floats], Floats], spread: float) -> float
             return total
         width /= PANEL_PARTS
         starts = (starts[rough, None] + width * np.arange(PANEL_PARTS)).ravel()
-    raise UnsolvedError("the mean over the spread did not converge; the noise is too small beside the spread")
+    raise UnsolvedError(TOO_WIDE)
 
 
 def settled_order(alignment: Callable[[float, Floats], Floats], spread: float, excess: float) -> float:
@@ -54,6 +55,9 @@ def settled_order(alignment: Callable[[float, Floats], Floats], spread: float, e
     """
 
     def gain(order: float) -> float:
-        return 1 - order / mean_over_spread(lambda detuning: alignment(order, detuning), spread)
+        produced = mean_over_spread(lambda detuning: alignment(order, detuning), spread)
+        if not produced > 0:
+            raise UnsolvedError(TOO_WIDE)
+        return 1 - order / produced
 
     return find_root(gain, (0.0, excess), (1.0, gain(1.0)), 1e-10) if excess > 1e-9 else 0.0

@@ -1,6 +1,6 @@
 """Formations: M equal clusters, evenly spaced in heading, on one shared circle.
 
-    u = (ω0/2ρ)·⟨e^{iθ}, c − c̄⟩ + Σₘ (Kₘ/m)·Im(e^{imθ}·conj(pₘ))
+    u = (2ω0/ρ)·⟨e^{iθ}, c − c̄⟩ + Σₘ (Kₘ/m)·Im(e^{imθ}·conj(pₘ))
 
 c = position + i(v/ω0)·e^{iθ} is the centre of the robot's own circle, of radius ρ. The gains Kₘ > 0 below M
 cancel the fleet's harmonics pₘ = mean e^{imθ}, and K_M < 0 draws each cluster together.
@@ -33,9 +33,8 @@ from phasefleet.settings import Positive, Whole
 from phasefleet.theory.formation import circle_error, pattern_error
 
 # Memory ends with Kₘ/m and the two parts of qₘ for each harmonic, and the channels with each qₘ.
-CENTRE_X, CENTRE_Y, RADIUS, DETUNING, NUDGE, BLEND, INTEGRATION, JOINED, LAST_TIME, HARMONICS, TERMS = range(
-    11
-)
+CENTRE_X, CENTRE_Y, RADIUS, DETUNING, NUDGE, BLEND, INTEGRATION = range(7)
+JOINED, LAST_TIME, HARMONICS, TERMS = range(7, 11)
 TERM_SIZE = 3
 MEMBERS, CENTRES, INTEGRALS = range(3)
 
@@ -46,8 +45,11 @@ MOST_HARMONICS = 62
 LONGEST_GAP = 1.0  # s; after a longer one a robot joins afresh
 LARGEST_NUDGE = 0.02  # of the gain
 NUDGE_FADE = 0.99  # each tick
-CENTRE_PULL = 0.25  # of ω0, from the shared centre towards the robot's own
+SPACING_GAIN = 2.0  # damps the radius critically; robots that overshoot inwards jam
+CENTRE_PULL = 0.1  # of ω0, from the shared centre towards the robot's own
 COHESION = 0.75  # of M/N, the K_M at which a cluster with one robot too many would hold together
+FAINT = 0.4  # |p_M| below which cohesion is boosted
+MOST_BOOST = 4.0
 
 
 class Settings(Policy):
@@ -94,7 +96,8 @@ class Settings(Policy):
         return gains
 
     def coupling(self, robots: Robots) -> Numbers:
-        return np.abs(self.gains(robots)).sum() / robots.divisor
+        spacing = self.circle * SPACING_GAIN * abs(robots.omega0) / 2
+        return (np.abs(self.gains(robots)).sum() + spacing) / robots.divisor
 
     def check(self, robots: Robots) -> None:
         size, clusters = robots.fleet_size, self.cluster_count(robots.fleet_size)
@@ -170,7 +173,15 @@ def spacing(tick: Tick, memory: Memory, heard: Channels, members: float) -> floa
     # From afar the term saturates where it just cancels ω0, and the robot drives straight in.
     offset = own - shared
     along: float = dot(tick.phasor, offset)
-    return tick.omega0 * along / max(2 * abs(radius), math.sqrt(dot(offset, offset)))
+    return tick.omega0 * along / max(abs(radius) / SPACING_GAIN, math.sqrt(dot(offset, offset)))
+
+
+def strength(gain: float, estimate: complex) -> float:
+    size = math.sqrt(dot(estimate, estimate))
+    # Clusters grow from nothing only slowly, so cohesion is stronger while they are faint.
+    boost = min(max(FAINT / (size + 1e-12), 1.0), MOST_BOOST) if gain < 0 else 1.0
+    # No true harmonic exceeds 1, so a larger estimate is a passing error.
+    return gain * boost / max(size, 1.0)
 
 
 def pattern(tick: Tick, memory: Memory, heard: Channels, members: float) -> float:
@@ -184,12 +195,7 @@ def pattern(tick: Tick, memory: Memory, heard: Channels, members: float) -> floa
         estimate = harmonic - (scaled(integral, members) - others)
         integral += scaled(estimate, memory[INTEGRATION])
         memory[term + 1], memory[term + 2] = integral.real, integral.imag
-        # No true harmonic exceeds 1, so a larger estimate is a passing error.
-        turn += (
-            memory[term]
-            * (harmonic * estimate.conjugate()).imag
-            / math.sqrt(max(dot(estimate, estimate), 1.0))
-        )
+        turn += strength(memory[term], estimate) * (harmonic * estimate.conjugate()).imag
         harmonic *= first
     return turn
 

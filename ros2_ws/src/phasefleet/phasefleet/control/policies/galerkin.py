@@ -22,10 +22,9 @@ from phasefleet.control.policy import Channels, Memory, Policy, Robots, Tick, me
 from phasefleet.errors import SettingError
 from phasefleet.settings import Positive, Real, key_error
 from phasefleet.theory.galerkin import alpha, damped
+from phasefleet.theory.game import LEAST_NOISE
 
 ALPHA_REAL, ALPHA_IMAG, PENALTY, DIFFUSION, DETUNING, DAMPED, LEARNER = range(7)
-
-LEAST_NOISE = 1e-6
 
 # An estimated gain A/R is capped at this many times the tick rate, which is stable on any graph.
 STIFFEST_ESTIMATE = 0.9

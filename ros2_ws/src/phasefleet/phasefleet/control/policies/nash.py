@@ -19,7 +19,7 @@ from phasefleet.control.elementary import TAU, dot
 from phasefleet.control.policy import Channels, Memory, Policy, Robots, Tick, mean_heard
 from phasefleet.errors import SettingError
 from phasefleet.settings import Positive
-from phasefleet.theory.game import Game, UnsolvedError
+from phasefleet.theory.game import LEAST_NOISE, Game, UnsolvedError
 from phasefleet.theory.nash import feedback_table
 
 # Memory is u* at POINTS angles around the circle, and at the first one again.
@@ -45,11 +45,11 @@ class Settings(Policy):
         return 0.5 / math.sqrt(self.penalty) / robots.divisor
 
     def check(self, robots: Robots) -> None:
-        self.table(robots, np.array([robots.omega.min(), robots.omega.max()]))
+        self.table(robots, np.array([robots.omega.min(), robots.omega.max(), robots.omega0 + robots.spread]))
 
     def table(self, robots: Robots, omega: Floats) -> Floats:
         mend = "kind: galerkin with damped: true comes close to the optimum at any noise above 0"
-        if robots.noise == 0:
+        if robots.noise < LEAST_NOISE:
             raise SettingError(("kind",), f"nash needs `noise` above 0, such as 0.05 for real robots; {mend}")
         try:
             return feedback_table(
