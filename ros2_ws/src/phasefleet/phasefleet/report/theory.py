@@ -56,7 +56,7 @@ def _draw_game(figure: Figure, outlook: Outlook, policy: mean_field.Player, late
     offsets = np.angle(phasors * np.nansum(phasors, axis=1, keepdims=True).conj())
     seen = np.isfinite(offsets)
     density.hist(
-        offsets[seen], 72, (-np.pi, np.pi), density=bool(seen.any()), color=RUN, alpha=0.5, label="run"
+        offsets[seen], 72, range=(-np.pi, np.pi), density=bool(seen.any()), color=RUN, alpha=0.5, label="run"
     )
     fleet_wide = mean_field.response(
         game, policy, game.spread * (2 * np.arange(DETUNINGS) + 1 - DETUNINGS) / DETUNINGS

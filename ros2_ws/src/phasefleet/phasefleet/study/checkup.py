@@ -1,30 +1,51 @@
 """What can be said of a fleet without running it."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
 from phasefleet.fleet.checks import coupling
-from phasefleet.fleet.fleet import Fleet
-from phasefleet.graph.spectrum import lambda2, leading_groups, stiffness
+from phasefleet.fleet.fleet import Fleet, Stage
+from phasefleet.graph.spectrum import lambda2, leading_groups, stiffness, stiffness_bound
 from phasefleet.results.forecast import forecast
+
+# Past this many edges an eigenvalue takes more than a second or two.
+MOST_SOLVED_EDGES = 300_000
 
 
 def checkup(fleet: Fleet) -> dict[str, Any]:
-    graph = fleet.graph
-    stiffest = max(stiffness(graph, coupling(fleet, graph, stage)) for stage in fleet.stages)
+    stiffest = max(_stiffness(fleet, stage) for stage in fleet.stages)
     found = asdict(forecast(fleet))
     return {
         "robots": fleet.size,
         "ticks": fleet.ticks,
         "policies": [stage.policy.kind for stage in fleet.stages],
-        "graph": {
-            "nodes": graph.size,
-            "edges": graph.edge_count,
-            "directed": graph.directed,
-            "weighted": graph.weights is not None,
-            "connected": leading_groups(graph) == 1,
-            "lambda2": lambda2(graph),
-        },
+        "graph": _graph_facts(fleet),
         **found,
-        "limits": {"lowest_stable_rate": stiffest / 2} | found["limits"],
+        "limits": {"lowest_stable_rate": stiffest / 2 or None} | found["limits"],
+    }
+
+
+def _solves_quickly(fleet: Fleet) -> bool:
+    return fleet.graph.complete or fleet.graph.edge_count <= MOST_SOLVED_EDGES
+
+
+def _stiffness(fleet: Fleet, stage: Stage) -> float:
+    """Exact where that is quick and applies, which takes a fixed graph and fresh messages."""
+    gains = coupling(fleet, fleet.graph, stage)
+    bound = stiffness_bound(fleet.graph, gains)
+    exact = _solves_quickly(fleet) and fleet.radio.history == 1 and fleet.hearing_range == math.inf
+    return stiffness(fleet.graph, gains) if bound and exact else bound
+
+
+def _graph_facts(fleet: Fleet) -> dict[str, Any]:
+    """Those of a graph that follows the robots' positions are null."""
+    graph, fixed = fleet.graph, fleet.hearing_range == math.inf
+    return {
+        "nodes": graph.size,
+        "edges": graph.edge_count if fixed else None,
+        "directed": graph.directed,
+        "weighted": graph.weights is not None,
+        "connected": leading_groups(graph) == 1 if fixed else None,
+        "lambda2": lambda2(graph) if fixed and _solves_quickly(fleet) else None,
     }

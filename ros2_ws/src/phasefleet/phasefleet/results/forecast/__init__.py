@@ -42,8 +42,12 @@ def forecast(fleet: Fleet) -> Forecast:
 
 def _check_connection(outlook: Outlook, found: Forecast) -> None:
     policy = outlook.stage.policy
-    if outlook.is_split and (policy.aim == "sync" or policy.judges_poses):
-        found.rule_out(
+    if outlook.fleet.size == 1 and policy.aim == "balance" and not policy.judges_poses:
+        found.rule_out("one heading cannot cancel itself", "add robots")
+    if outlook.is_split:
+        # Groups that each balance alone also balance together.
+        say = found.rule_out if policy.aim == "sync" or policy.judges_poses else found.advise
+        say(
             f"{outlook.leading_groups:,} groups of robots hear nobody outside themselves, so they cannot agree",
             "add edges that join them",
         )

@@ -13,6 +13,9 @@ from phasefleet.theory.laplacian import convergence_rate
 HEADING_CONSTANTS = 15
 CIRCLE_CONSTANTS = 15
 ESTIMATOR_CONSTANTS = 12
+# With less than this many times the gap that safety wants, robots jam on their way into the circle.
+ELBOW_ROOM = 1.3
+MOST_EXPIRIES = 0.1  # of any link, expected in the last tenth
 
 
 def foresee(outlook: Outlook, policy: Settings, found: Forecast) -> None:
@@ -21,13 +24,14 @@ def foresee(outlook: Outlook, policy: Settings, found: Forecast) -> None:
     clusters, gains = policy.cluster_count(outlook.fleet.size), np.abs(policy.gains(outlook.robots))
     if policy.circle:
         _check_circle(outlook, clusters, found)
-    # A robot's heading wanders by about σ/√(2K), and the worst of a fleet by three times that.
-    if (wander := 3 * outlook.fleet.settings.noise / math.sqrt(2 * gains.min())) > HEADING_TOLERANCE:
+    # A robot's heading wanders by about σ/√(2K), and the worst of a fleet at times by five times that.
+    if (wander := 5 * outlook.fleet.settings.noise / math.sqrt(2 * gains.min())) > HEADING_TOLERANCE:
         say = found.rule_out if wander > 3 * HEADING_TOLERANCE else found.advise
         say(
-            f"noise moves headings by about {wander:.2g} rad, and a formation allows {HEADING_TOLERANCE:g}",
+            f"noise moves headings by up to {wander:.2g} rad, and a formation allows {HEADING_TOLERANCE:g}",
             f"set gain: {rounded_up(gains.max() * (wander / HEADING_TOLERANCE) ** 2)}, or lower the noise",
         )
+    _check_expiry(outlook, found)
     if found.goal_ruled_out:
         return
     needed = HEADING_CONSTANTS / gains.min() + policy.circle * CIRCLE_CONSTANTS / (
@@ -37,7 +41,8 @@ def foresee(outlook: Outlook, policy: Settings, found: Forecast) -> None:
     if (modes := outlook.modes(exchange / outlook.robots.divisor)) is not None:
         needed += ESTIMATOR_CONSTANTS / convergence_rate(modes)
     found.theory["settling_time"] = float(needed)
-    if outlook.advise_duration(found, needed, f"this formation takes about {needed:.0f} s"):
+    outlook.advise_duration(found, needed, f"this formation takes about {needed:.0f} s")
+    if not found.advice:
         found.predicted |= {"order": float(clusters == 1), "clusters": clusters}
 
 
@@ -59,16 +64,29 @@ def _check_circle(outlook: Outlook, clusters: int, found: Forecast) -> None:
             seen
             + (chassis.clearance + chassis.speed * (math.cos(bearing) + chassis.doubt) / APPROACH_RATE).max()
         )
-        if (chord := 2 * radius * math.sin(bearing)) < room:
-            say = found.rule_out if chord < (chassis.clearance.max() + seen) else found.advise
+        if (chord := 2 * radius * math.sin(bearing)) < ELBOW_ROOM * room:
+            say = found.rule_out if chord < room else found.advise
+            slower = 0.9 * abs(fleet.settings.omega0) * chord / (ELBOW_ROOM * room)
             say(
-                f"on a circle of radius {radius:.3g} m neighbours are {chord:.3g} m apart, "
+                f"the circle is crowded: at radius {radius:.3g} m neighbours are {chord:.3g} m apart, "
                 f"and safety slows them within {room:.3g} m",
-                f"widen the circle with an omega0 of at most {0.8 * abs(fleet.settings.omega0) * chord / room:.2g}",
+                f"widen it with omega0: {math.copysign(slower, fleet.settings.omega0):.2g}",
             )
     left, right, bottom, top = fleet.settings.walls
     span = 2 * (radius + float(chassis.clearance.max()))
     if outlook.has_radii and span > min(right - left, top - bottom):
         found.rule_out(
             f"the circle needs {span:.3g} m of floor", "widen the arena, lower the speed or raise omega0"
+        )
+
+
+def _check_expiry(outlook: Outlook, found: Forecast) -> None:
+    """A lost message is harmless, but a neighbour that expires jolts the estimates."""
+    fleet, radio = outlook.fleet, outlook.fleet.radio
+    messages = outlook.graph.arc_count * fleet.ticks / 10 * (1 - radio.loss)
+    if messages * radio.loss**radio.expiry > MOST_EXPIRIES:
+        patience = math.log(MOST_EXPIRIES / 10 / messages) / math.log(radio.loss) * fleet.period
+        found.advise(
+            "at this loss neighbours expire often, and each time the formation is disturbed",
+            f"set timeouts.neighbour: {rounded_up(patience)}",
         )

@@ -19,14 +19,13 @@ DENSE = 0.75
 
 
 def foresee(outlook: Outlook, policy: Settings, found: Forecast) -> None:
-    if outlook.fleet.size == 1 and policy.goal == "balance":
-        found.rule_out("one heading cannot cancel itself", "add robots")
     if not outlook.communicates:
         return
     coupling = policy.coupling(outlook.robots) * np.ones(outlook.fleet.size)
     calm = outlook.fleet.settings.noise == 0 and np.ptp(outlook.start.bias) == 0
     if policy.goal == "balance":
         _balance(outlook, coupling, calm, found)
+        _disturbed_balance(outlook, coupling, found)
     else:
         _synchronise(outlook, policy, coupling, calm, found)
     if (
@@ -106,14 +105,18 @@ def _disturbed(
     noisy = share * diffusion * float(np.mean(1 / modes.real))
     biased = share * variance * float(np.mean(1 / np.abs(modes) ** 2))
     allowed = 1 - settings.thresholds.sync
-    if noisy + biased <= allowed or allowed == 0:
+    # The order of a few noisy robots swings far below its mean.
+    swinging = noisy * (1 + 8 / math.sqrt(outlook.fleet.size))
+    if swinging + biased <= allowed or allowed == 0:
         return
-    factor = (noisy + math.sqrt(noisy**2 + 2 * allowed * biased)) / allowed
+    aim = 0.7 * allowed
+    factor = (swinging + math.sqrt(swinging**2 + 4 * aim * biased)) / (2 * aim)
     fastest = 2 * factor * float((coupling * outlook.graph.degree).max())
     rate = f" and rate: {rounded_up(2 * fastest)}" if fastest > settings.rate / 2 else ""
-    say = found.rule_out if "order" in found.predicted or noisy > 2 * allowed else found.advise
+    hopeless = found.predicted.get("order", 1 - noisy / 2) < settings.thresholds.sync
+    say = found.rule_out if hopeless else found.advise
     say(
-        f"noise and unequal turn rates keep the order below {settings.thresholds.sync:g}",
+        f"noise and unequal turn rates pull the order below {settings.thresholds.sync:g}",
         f"set gain: {rounded_up(factor * policy.gain)}{rate}, or lower thresholds.sync",
     )
 
@@ -141,6 +144,17 @@ def _balance(outlook: Outlook, coupling: Floats, calm: bool, found: Forecast) ->
         found.advise(
             "on this graph neighbours can push apart without the whole fleet cancelling out",
             "a complete graph, or the formation policy, always balances",
+        )
+
+
+def _disturbed_balance(outlook: Outlook, coupling: Floats, found: Forecast) -> None:
+    """The mean phasor relaxes at half the gain, while noise and unequal turn rates push it about."""
+    settings, gain = outlook.fleet.settings, float((coupling * outlook.graph.degree).mean())
+    pushes = settings.noise**2 / gain + 4 * float(outlook.start.bias.var()) / gain**2
+    if 2 * math.sqrt(pushes / outlook.fleet.size) > settings.thresholds.balance:
+        found.advise(
+            f"noise and unequal turn rates may push the order above {settings.thresholds.balance:g}",
+            "raise the gain, or thresholds.balance",
         )
 
 

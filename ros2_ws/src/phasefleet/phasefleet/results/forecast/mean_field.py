@@ -1,6 +1,7 @@
 """Forecasts for the policies that play the mean-field game."""
 
 import dataclasses
+import math
 
 import numpy as np
 
@@ -9,14 +10,17 @@ from phasefleet.control.policies import galerkin, nash
 from phasefleet.results.forecast.outlook import WELL_CONNECTED, Forecast, Outlook, rounded_up
 from phasefleet.theory.best_response import Response, best_response
 from phasefleet.theory.galerkin import ClosedLoop, bellman_error, steady
-from phasefleet.theory.game import Game, UnsolvedError
+from phasefleet.theory.game import LEAST_NOISE, Game, UnsolvedError
 from phasefleet.theory.incoherence import growth_rate
+from phasefleet.theory.kuramoto import critical_gain
 from phasefleet.theory.nash import equilibrium, mean_least_cost
 from phasefleet.theory.population import Steady
 
 Player = galerkin.Settings | nash.Settings
 
 WORTH_DAMPING = 1.5  # the ratio of costs above which `damped` is advised
+SAMPLING_ERROR = 0.02  # of the cost
+ESCAPE_TIME = 4  # times N/ε: how long an incoherent fleet of learners takes to find order, in simulation
 
 
 def game_of(outlook: Outlook, penalty: float) -> Game:
@@ -42,7 +46,7 @@ def response(game: Game, policy: Player, detuning: Numbers) -> Response:
 def critical_penalty(outlook: Outlook) -> float | None:
     """Of any stage or robot that plays the game. It does not depend on the penalty in use."""
     plays = any(group.policy.control_penalty for stage in outlook.fleet.stages for group in stage.groups)
-    noisy = outlook.fleet.settings.noise >= galerkin.LEAST_NOISE
+    noisy = outlook.fleet.settings.noise >= LEAST_NOISE
     return game_of(outlook, 1.0).critical_penalty if plays and noisy else None
 
 
@@ -57,6 +61,8 @@ def foresee(outlook: Outlook, policy: Player, found: Forecast) -> None:
         return
     game = game_of(outlook, policy.penalty)
     order, cost = settled(game, policy)
+    if order and _learns_too_slowly(outlook, game, policy, found):
+        return
     if outlook.is_mean_field:
         found.predicted["order"] = order
         if outlook.spans_second_half:
@@ -69,7 +75,35 @@ def foresee(outlook: Outlook, policy: Player, found: Forecast) -> None:
         )
     _advise(outlook, game, policy, found)
     if isinstance(policy, galerkin.Settings):
+        _note_sampling(outlook, game, policy, found)
         _compare_with_optimum(game, policy, found)
+
+
+def _learns_too_slowly(outlook: Outlook, game: Game, policy: Player, found: Forecast) -> bool:
+    """Learners that start too weak to order the fleet have only |ψ|² ≈ 1/N to learn from."""
+    if not isinstance(policy, galerkin.Settings) or policy.learn != "gradient":
+        return False
+    (amplitude, phase), enough = policy.start, critical_gain(game.noise, game.spread) * game.penalty
+    too_weak = amplitude * math.cos(phase) <= enough
+    if too_weak and ESCAPE_TIME * outlook.fleet.size / policy.step > outlook.seconds / 3:
+        found.advise(
+            "the learners start too weak to order the fleet, and learn slowly while it is incoherent",
+            f"set start: [{rounded_up(2 * enough)}, 0]",
+        )
+        return True
+    return False
+
+
+def _note_sampling(outlook: Outlook, game: Game, policy: galerkin.Settings, found: Forecast) -> None:
+    """Holding a command for T adds about R·D·a²·T/4 to the cost of a robot whose control has amplitude a."""
+    (order, cost), detuning = settled(game, policy), game.spread * np.linspace(-1, 1, 201)
+    pull = closed_loop(game, policy).gain(order, detuning).real * order / game.penalty
+    excess = game.penalty * game.diffusion * float(np.mean(pull**2)) * outlook.fleet.period / 4 / cost
+    if excess > SAMPLING_ERROR:
+        found.advise(
+            f"the prediction is for continuous control, and ticks this slow cost {excess:.0%} more, or worse",
+            f"set rate: {rounded_up(outlook.fleet.settings.rate * excess / (SAMPLING_ERROR / 2))}",
+        )
 
 
 def _advise(outlook: Outlook, game: Game, policy: Player, found: Forecast) -> None:

@@ -34,7 +34,7 @@ def paper_game(sigma2: float = 0.1, spread: float = 0.1, penalty: float = 9.0) -
 
 
 def population(game: Game, kind: str, size: int, duration: float, **others: Any) -> Fleet:
-    """Oscillators that all hear each other. Their gains are a few tenths a second, so five ticks suffice."""
+    """Oscillators that all hear each other. Their gains are a few tenths of 1/s, so slow ticks suffice."""
     settings = {
         "graph": {"kind": "complete", "size": size},
         "defaults": {"type": "oscillator"},

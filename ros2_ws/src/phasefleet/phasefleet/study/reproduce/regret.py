@@ -14,7 +14,7 @@ from phasefleet.theory.game import Game
 from phasefleet.theory.hindsight import hindsight_regret
 
 SIZES = (4, 10, 30, 100, 300, 1000)
-RUNS = 5
+RUNS = 4
 SETTLING_FRAMES = 150
 
 

@@ -64,7 +64,7 @@ def play(agents: int, goal: str) -> Exhibit:
             f"{name}: simulated potential",
             game.mean(game.potential, beta),
             sampled,
-            "published is the Gibbs law",
+            "published is the Gibbs law's mean",
         ),
         Row(
             "slides", f"{name}: β for p = 1/{1 / escape:g}", beta, bound, "on a ring; their graph is unknown"

@@ -36,7 +36,7 @@ def pde_critical_penalty(game: Game) -> float:
 
 
 def simulated_order(game: Game, kind: str, size: int, duration: float) -> float:
-    return float(simulate(population(game, kind, size, duration)).columns["mean_order"][0])
+    return float(simulate(population(game, kind, size, duration, rate=2)).columns["mean_order"][0])
 
 
 def simulated_critical_penalty(game: Game, kind: str, size: int = LARGE_FLEET) -> float:
