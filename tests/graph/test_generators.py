@@ -93,3 +93,17 @@ def test_too_many_edges_are_refused_before_any_is_drawn(kind):
 def test_a_subgraph_is_renumbered_in_the_order_given():
     chain = Graph.from_edges(3, np.array([0, 1]), np.array([1, 2]), np.array([2.0, 3.0]), directed=True)
     assert [chain.among(np.array([2, 0, 1])).neighbours(node) for node in range(3)] == [{2: 3}, {}, {1: 2}]
+
+
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(st.integers(3, 9), st.integers(0, 10**6), st.booleans())
+def test_the_ring_of_a_graph_with_one_cycle_is_that_cycle(size, seed, directed):
+    drawn = nx.gnm_random_graph(size, size, seed, directed)
+    graph, joined = Graph.from_edges(size, *np.array(drawn.edges).T, directed=directed), nx.Graph(drawn)
+    cycles = nx.cycle_basis(joined)
+    if graph.ring_order is None:
+        assert len(cycles) != 1 or not nx.is_connected(joined)
+    else:
+        order = graph.ring_order.tolist()
+        assert [sorted(cycle) for cycle in cycles] == [sorted(order)]
+        assert nx.is_path(joined, [*order, order[0]])

@@ -49,10 +49,11 @@ def test_a_twist_of_eighty_survives_26_neighbours_a_side_but_not_27():
     assert (held["windings"], freed["success_rate"]) == ({"1": 1}, 1)
 
 
-def test_a_cycle_listed_in_any_order_has_its_winding():
-    cycle = nx.empty_graph(7)
+def test_a_graphs_only_cycle_has_its_winding_in_whatever_order_it_is_listed():
+    cycle = nx.empty_graph(9)
+    nx.add_path(cycle, [3, 8, 7])
     nx.add_cycle(cycle, [0, 3, 6, 2, 5, 1, 4])
-    (cell,) = phasefleet.sweep(oscillators(200, robots=7, graph=cycle))["cells"]
+    (cell,) = phasefleet.sweep(oscillators(200, robots=9, graph=cycle))["cells"]
     assert sorted(cell["windings"]) == ["-1", "1"]
     assert sum(cell["windings"].values()) == cell["outcomes"]["stuck"]
 

@@ -101,7 +101,8 @@ class Graph:
 
         explicit = self.explicit()
         return csr_array(
-            (explicit.arc_weights, explicit.sources, explicit.starts), shape=(self.size, self.size)
+            (explicit.arc_weights, explicit.sources, explicit.starts.astype(np.int32)),
+            shape=(self.size, self.size),
         )
 
     def explicit(self) -> "Graph":
@@ -131,18 +132,26 @@ class Graph:
 
     @cached_property
     def ring_order(self) -> Ints | None:
-        """The robots in order round the ring, if there is one. A file may list a cycle in any order."""
+        """The robots in order round the ring: all by number, or else those on the graph's only cycle."""
         if self.is_ring:
             return np.arange(self.size)
-        hears = 1 if self.directed and not self.symmetric else 2
-        if self.complete or self.size < 3 or (np.diff(self.starts) != hears).any():
+        if self.complete or self.arc_count != (2 if self.symmetric else 1) * self.size:
             return None
-        heard = self.sources.reshape(-1, hears).tolist()
-        order = [0, heard[0][0]]
-        while order[-1] and len(order) <= self.size:
-            choices = heard[order[-1]]
-            order.append(choices[-1] if choices[0] == order[-2] else choices[0])
-        return np.array(order[:-1]) if len(order) == self.size + 1 and not order[-1] else None
+        joined: dict[int, set[int]] = {robot: set() for robot in range(self.size)}
+        for a, b in zip(self.sources.tolist(), self.listeners.tolist(), strict=True):
+            joined[a].add(b)
+            joined[b].add(a)
+        leaves = [robot for robot, others in joined.items() if len(others) == 1]
+        for leaf in leaves:
+            for other in joined.pop(leaf):
+                joined[other].remove(leaf)
+                leaves += [other] * (len(joined[other]) == 1)
+        if {len(others) for others in joined.values()} != {2}:
+            return None
+        order = [min(joined), min(joined[min(joined)])]
+        while order[-1] != order[0]:
+            order += joined[order[-1]] - {order[-2]}
+        return np.array(order[:-1]) if len(order) == len(joined) + 1 else None
 
 
 def _reversed(arcs: Ints) -> Ints:

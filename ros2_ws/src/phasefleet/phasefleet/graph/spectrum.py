@@ -13,6 +13,7 @@ LARGEST_FACTORED = 20_000
 FEW_CYCLES = 2000
 LARGEST_BAND = 2 * 10**9  # entries; a 1,000 × 1,000 mesh has half as many
 ITERATION_WORK = 6 * 10**9  # multiplications before iteration gives up
+RESIDUAL = 3e-5
 ROUND = 200  # iterations between checks
 
 
@@ -107,15 +108,22 @@ def _lambda2_by_iteration(laplacian: Numbers) -> float | None:
     size = laplacian.shape[0]
     vector, scale = _start(size)[:, None], diags(1 / laplacian.diagonal())
     budget = max(ITERATION_WORK // (laplacian.nnz + 20 * size), ROUND)
+    value = laplacian.diagonal().min()  # about the most that λ2 can be
     for _ in range(min(budget, 4000) // ROUND):
+        # The eigenvalue's error is about the square of the residual.
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # it warns at the end of every round
-            values, vector = lobpcg(
-                laplacian, vector, M=scale, Y=np.ones((size, 1)), largest=False, tol=1e-7, maxiter=ROUND
+            (value,), vector = lobpcg(
+                laplacian,
+                vector,
+                M=scale,
+                Y=np.ones((size, 1)),
+                largest=False,
+                tol=RESIDUAL * np.sqrt(value) / 2,
+                maxiter=ROUND,
             )
-        # The eigenvalue's error is about the square of this residual.
-        if np.linalg.norm(laplacian @ vector - values[0] * vector) < 1e-5 * np.sqrt(values[0]):
-            return float(values[0])
+        if np.linalg.norm(laplacian @ vector - value * vector) < RESIDUAL * np.sqrt(value):
+            return float(value)
     return None
 
 

@@ -66,7 +66,7 @@ def draw_graph(found: GraphFile, path: Path) -> None:
 
 
 def _layout(graph: Graph) -> Floats:
-    if graph.ring_order is not None and graph.edge_count == graph.size:
+    if graph.ring_order is not None and graph.edge_count == graph.size == len(graph.ring_order):
         angles = 2 * np.pi * np.argsort(graph.ring_order) / graph.size
         return np.stack([np.cos(angles), np.sin(angles)], axis=1)
     joined = nx.empty_graph(graph.size)

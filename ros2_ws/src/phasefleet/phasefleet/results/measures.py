@@ -30,6 +30,15 @@ def winding(headings: Floats) -> Ints:
     return np.asarray(np.rint(np.nansum(steps, axis=-1) / TAU), np.int64)
 
 
+def windings(graphs: Sequence[Graph], headings: Floats) -> Floats:
+    """Of each run in [run, robot], on one graph or its own; NaN without a ring whose headings are all kept."""
+    found = np.full((len(graphs), len(headings) // len(graphs)), np.nan)
+    for graph, runs, values in zip(graphs, headings.reshape(*found.shape, -1), found, strict=True):
+        if graph.size == runs.shape[1] and graph.ring_order is not None:
+            values[:] = winding(runs[:, graph.ring_order])
+    return found.ravel()
+
+
 def clusters(headings: Floats) -> Ints:
     ordered = np.sort(headings, axis=-1)
     round_the_back = ordered[..., 0] + TAU - np.fmax.reduce(ordered, axis=-1)

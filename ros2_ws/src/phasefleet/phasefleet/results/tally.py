@@ -131,14 +131,6 @@ class Tally:
             "reached": held,
             "stuck": self._spread.value < AT_REST,
         }
-        rings = [graph.ring_order for graph in self._graphs]
-        is_ring = np.array([ring is not None for ring in rings])
-        if is_ring.any():
-            orders = np.array([np.arange(fleet.size) if ring is None else ring for ring in rings])
-            # A trace keeps only the first robots of a large fleet.
-            headings = (
-                np.take_along_axis(headings, orders, 1) if headings.shape[1] == fleet.size else headings
-            )
         return {
             "outcome": np.select(list(verdicts.values()), list(verdicts), "unsettled"),
             "order": self._latest,
@@ -147,6 +139,6 @@ class Tally:
             "mean_potential": self._potential.value,
             "control_effort": self._effort.value,
             "time_to_goal": np.where(held, self._entered / fleet.settings.rate, np.nan),
-            "winding": np.where(is_ring, measures.winding(headings) if is_ring.any() else 0, np.nan * held),
+            "winding": measures.windings(self._graphs, headings),
             "clusters": measures.clusters(headings),
         }
