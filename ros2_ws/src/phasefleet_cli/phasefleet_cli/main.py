@@ -7,19 +7,25 @@ from typing import Annotated
 import typer
 
 from phasefleet import InputError, RunError, __version__
-from phasefleet_cli import check, export, graph, report, reproduce, run, sweep
+from phasefleet_cli import bringup, check, export, graph, init, remote, report, reproduce, run, sweep
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 for command in (
+    init.init,
     check.check,
     run.run,
+    remote.stop,
+    remote.resume,
+    bringup.doctor,
+    bringup.calibrate,
     sweep.sweep,
     graph.graph,
     report.report,
     export.export,
     reproduce.reproduce,
+    init.schema,
 ):
     app.command()(command)
 

@@ -34,10 +34,8 @@ def run(
     from phasefleet import api
     from phasefleet.results.folder import new_folder
 
-    if lockstep and backend not in (Backend.ROS, Backend.BATCH):
-        raise InputError(f"--lockstep needs --backend ros, since {backend} robots move in real time")
-    if host and backend != Backend.REAL:
-        raise InputError("--host needs --backend real, since simulations stay on one computer")
+    if host and backend == Backend.BATCH:
+        raise InputError("--host needs --backend real")
     loaded = load_fleet(fleet, [*(sets or ()), *([] if number is None else [f"run={number}"])], backend)
     with interruptible() as interrupted:
         if backend == Backend.BATCH:

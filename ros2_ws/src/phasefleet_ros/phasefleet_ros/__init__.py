@@ -1,1 +1,1 @@
-"""The ROS 2 nodes, and the plan that turns a fleet into processes."""
+"""The ROS 2 backends. logic/ decides and imports no ROS; nodes/ carries its messages."""

@@ -15,6 +15,7 @@ class Hold(IntEnum):
     ABSENT = 8
     OTHER_FLEET = 9
     BAD_COMMAND = 10
+    NO_BASE = 11
 
     @property
     def reason(self) -> str:
@@ -32,5 +33,6 @@ REASONS = {
     Hold.SILENT: "its agent is silent",
     Hold.ABSENT: "its agent has not been heard",
     Hold.OTHER_FLEET: "it runs a different fleet file",
+    Hold.NO_BASE: "its driver or base is not there",
     Hold.BAD_COMMAND: "its policy gave a turn rate that is not a number",
 }

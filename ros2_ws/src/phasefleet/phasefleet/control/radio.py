@@ -31,17 +31,19 @@ def transit(radio: Radio, address: Address, sent: int, purpose: int) -> int:
     return LOST if fate < radio.loss else radio.delay + int(lateness * (radio.jitter + 1))
 
 
-def from_neighbour(radio: Radio, listener: Address, sender: int, sent: int) -> int:
-    return transit(radio, listener, sent, RADIO + (sender << 8))
+def arrival(radio: Radio, listener: Address, sender: int, sent: int) -> int:
+    """The tick at which a neighbour's message arrives, or LOST."""
+    ticks = transit(radio, listener, sent, RADIO + (sender << 8))
+    return LOST if ticks == LOST else sent + ticks
 
 
 def newest_arrived(radio: Radio, listener: Address, sender: int, first: int, tick: int) -> int:
-    """The tick of the newest message, sent from `first` on, that has arrived and not expired; or LOST."""
+    """Of messages sent at every tick from `first` on, the newest that has arrived; LOST if it has expired."""
     oldest = max(first, tick - radio.delay - radio.jitter - radio.expiry)
     for sent in range(tick - radio.delay, oldest - 1, -1):
-        ticks = from_neighbour(radio, listener, sender, sent)
-        if ticks != LOST and sent + ticks <= tick:
-            return sent if tick - (sent + ticks) <= radio.expiry else LOST
+        arrived = arrival(radio, listener, sender, sent)
+        if arrived != LOST and arrived <= tick:
+            return sent if tick - arrived <= radio.expiry else LOST
     return LOST
 
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from phasefleet.fleet.policies import AnyPolicy
 from phasefleet.plant.makes import BODILESS, MAKES, Make
-from phasefleet.settings import NonNegative, Positive, Real, Section, Whole
+from phasefleet.settings import NonNegative, Positive, Probability, Real, Section, Whole
 
 Topic = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
 
@@ -35,6 +35,9 @@ class PoseSource(Section):
     )
     offset: tuple[Real, Real, Real] = Field(
         (0.0, 0.0, 0.0), description="Where the marker sits on the robot: [forward m, left m, heading rad]."
+    )
+    dropout: Probability = Field(
+        0.0, description="On `emulated`, the chance that a second of it goes missing."
     )
     timeout: Positive = Field(2.0, description="How long the robot may go on odometry alone, s.")
 

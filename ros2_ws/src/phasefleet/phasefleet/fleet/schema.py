@@ -112,6 +112,10 @@ class FleetFile(Section):
     network: Network = Field(default_factory=Network, description="A simulated radio. Perfect by default.")
     timeouts: Timeouts = Field(default_factory=Timeouts, description="How long data and commands stay valid.")
     allow_missing: bool = Field(False, description="Start without robots that are not ready in time.")
+    processes: Annotated[Whole, Field(ge=1, le=100)] | None = Field(
+        None,
+        description="How many processes share the agents on ROS. One each up to 40 robots, then one a core.",
+    )
     namespace: Annotated[str, Field(pattern=r"^(/?[A-Za-z]\w*(/[A-Za-z]\w*)*)?/?$")] = Field(
         "", description="A ROS namespace for the whole fleet, such as /lab."
     )

@@ -119,7 +119,8 @@ def _unknown(frames: Frames) -> Frames:
 
 def _samples(fleet: Fleet, frames: Frames, ticks: Numbers, bias: Floats) -> Samples:
     heading, rates = frames["heading"], frames["turn_rate"]
-    turning = np.where(frames["held"] == Hold.ABSENT, np.nan, rates + bias[:SHOWN_ROBOTS])
+    free = frames["held"] == Hold.FREE
+    turning = np.where(free, rates + bias[:SHOWN_ROBOTS], np.nan)
     poses = {name: frames[name] for name in ("heading", "x", "y", "turn_rate")}
     poses |= {"cosine": np.cos(heading), "sine": np.sin(heading), "state": frames["state"][..., 0]}
     if fleet.size > SHOWN_ROBOTS:
@@ -127,8 +128,8 @@ def _samples(fleet: Fleet, frames: Frames, ticks: Numbers, bias: Floats) -> Samp
     return Samples(
         ticks,
         frames["order"][:, None],
-        ((rates - fleet.settings.omega0) ** 2).mean(axis=1, keepdims=True),
-        (np.fmax.reduce(turning, axis=1) - np.fmin.reduce(turning, axis=1))[:, None],
+        ((rates - fleet.settings.omega0) ** 2 * free).mean(axis=1, keepdims=True),
+        np.nan_to_num(np.fmax.reduce(turning, axis=1) - np.fmin.reduce(turning, axis=1))[:, None],
         frames["speed"].sum(axis=1, keepdims=True),
         {name: values[:, None] for name, values in poses.items()},
     )

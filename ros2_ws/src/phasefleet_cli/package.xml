@@ -1,0 +1,15 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>phasefleet_cli</name>
+  <version>0.1.0</version>
+  <description>The phasefleet command</description>
+  <maintainer email="maintainers@phasefleet.invalid">The phasefleet project</maintainer>
+  <license>Apache-2.0</license>
+  <exec_depend>phasefleet</exec_depend>
+  <exec_depend>phasefleet_ros</exec_depend>
+  <exec_depend>python3-rich</exec_depend>
+  <exec_depend>python3-typer</exec_depend>
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

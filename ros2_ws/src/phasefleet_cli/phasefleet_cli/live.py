@@ -1,0 +1,120 @@
+"""`phasefleet run` on ROS: starts the nodes, and stays at the terminal as the operator's console."""
+
+import shutil
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from phasefleet.errors import RunError
+from phasefleet.fleet.fleet import Fleet
+from phasefleet.results.folder import EVENTS, SUMMARY, RunFolder
+from phasefleet_cli.screen import Screen
+from phasefleet_ros import network
+from phasefleet_ros.logic.messages import Phase
+from phasefleet_ros.plan import Plan, Process, make_plan
+from phasefleet_ros.runner import Runner, restart_hint
+from phasefleet_ros.topics import Topics
+
+POLL = 0.05  # s
+# How long a run waits for a dead supervisor to be started again, s.
+SUPERVISOR_PATIENCE = 30.0
+
+
+def run_live(
+    fleet: Fleet,
+    backend: str,
+    lockstep: bool,
+    go: bool,
+    host: str | None,
+    out: Path | None,
+    interrupted: threading.Event,
+) -> dict[str, Any]:
+    """The run's summary; on a host without the recorder, only its name."""
+    plan = make_plan(fleet, backend, out, lockstep, go, host)
+    with Screen(fleet) as screen, Runner(plan, screen.say) as runner:
+        screen.say(f"starting {len(plan.processes)} processes on {backend}; Ctrl-C ends the run")
+        watch = Watch(fleet, plan, runner, screen, fragile=lockstep)
+        watch.follow(interrupted)
+    if host is None and not (plan.folder / SUMMARY).exists() and not watch.started:
+        _discard(plan.folder, keep_folder=out is not None)
+    if watch.failure or (watch.recording_lost and not (plan.folder / SUMMARY).exists()):
+        raise RunError("; ".join(dict.fromkeys(runner.errors)) or watch.failure or watch.recording_lost)
+    return (
+        {"host": host}
+        if host or not plan.folder.joinpath(SUMMARY).exists()
+        else RunFolder.open(plan.folder).summary()
+    )
+
+
+def _discard(folder: Path, keep_folder: bool) -> None:
+    """A run that never started has no results, and must not use up its folder's name."""
+    if b'"start"' not in ((folder / EVENTS).read_bytes() if (folder / EVENTS).exists() else b""):
+        for path in folder.iterdir():
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        if not keep_folder:
+            folder.rmdir()
+
+
+class Watch:
+    def __init__(self, fleet: Fleet, plan: Plan, runner: Runner, screen: Screen, fragile: bool) -> None:
+        """A `fragile` run cannot go on without any one of its processes."""
+        self._fleet, self._plan, self._runner, self._screen, self._fragile = (
+            fleet,
+            plan,
+            runner,
+            screen,
+            fragile,
+        )
+        self._supervises = runner.is_running("supervisor")
+        self.started = self._over = False
+        self.failure = self.recording_lost = ""
+
+    def follow(self, interrupted: threading.Event) -> None:
+        network.enter(self._plan.environment)
+        from phasefleet_ros.nodes.bus import Bus
+        from phasefleet_ros.nodes.console import Console
+
+        with Bus("console", parameters=False) as bus:
+            console, answers = Console(bus, Topics(self._fleet.settings.namespace), self._plan.session), []
+            while not (interrupted.is_set() or self.failure or self._over):
+                for event in console.update():
+                    self._screen.say(f"{event['time']:7.2f} s  {event['detail']}")
+                phase = Phase(int(console.frame.phase)) if console.frame else Phase.WAITING
+                self.started |= console.tick >= 0
+                self._screen.show(phase, max(console.tick, 0) * self._fleet.period, console.robots)
+                answers += [console.remote.send(verb) for verb in self._screen.keys(phase)]
+                for answer in [answer for answer in answers if answer.done()]:
+                    answers.remove(answer)
+                    if not answer.result().success:
+                        self._screen.say(answer.result().message)
+                for process, status in self._runner.ended():
+                    self._judge(process, status, phase)
+                self._check_end(phase, time.monotonic() - console.heard_at)
+                time.sleep(POLL)
+            self._runner.halt()
+
+    def _judge(self, process: Process, status: int, phase: Phase) -> None:
+        if status == 0:
+            # These end by themselves only when the run does.
+            self._over |= process.node == "supervisor" or (process.node == "recorder" and phase == Phase.DONE)
+            return
+        news = restart_hint(process, status)
+        dispensable = self._fleet.settings.allow_missing and process.node in ("agent", "driver", "watchdog")
+        if process.node == "recorder" and self.started:
+            self.recording_lost = f"{news} `phasefleet report {self._plan.folder}` rebuilds what was recorded"
+            self._screen.say(self._runner.errors[-1] if self._runner.errors else news)
+        elif self._fragile or process.node in ("simulator", "emulators") or not (self.started or dispensable):
+            self.failure = news.partition(" To start")[0]
+        else:
+            self._screen.say(news)
+
+    def _check_end(self, phase: Phase, silence: float) -> None:
+        if self._supervises and not self._runner.is_running("supervisor"):
+            self._over |= phase == Phase.DONE
+            if silence > SUPERVISOR_PATIENCE:
+                self.failure = f"the supervisor died, and none took over within {SUPERVISOR_PATIENCE:g} s"
+        elif not self._supervises:
+            self._over |= phase == Phase.DONE or not any(
+                map(self._runner.is_running, ("agent", "driver", "watchdog"))
+            )

@@ -1,0 +1,5 @@
+"""For colcon, which needs this file. The settings are in setup.cfg."""
+
+from setuptools import setup
+
+setup()

@@ -1,0 +1,1 @@
+"""Trying robots one at a time, before they run as a fleet."""

@@ -1,0 +1,199 @@
+"""Whether a robot may move, and what it then says, commands and reports."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from phasefleet.control.holds import Hold
+from phasefleet.control.neighbours import Message, Neighbours
+from phasefleet.fleet.starts import Starts, own_start
+from phasefleet.fleet.tuning import tuned
+from phasefleet_ros.logic.cdr import Pose
+from phasefleet_ros.logic.clock import EARLY
+from phasefleet_ros.logic.locator import UNKNOWN, Locator
+from phasefleet_ros.logic.messages import NAN, NEVER, Base, State, head
+from phasefleet_ros.logic.pilot import Pilot
+from phasefleet_ros.logic.uplink import Uplink
+from phasefleet_ros.suitability import is_simulated
+
+# A driver or watchdog that has not spoken for this long is gone, s.
+BASE_TIMEOUT = 1.0
+
+
+def start_pose(start: Starts, robot: int) -> Pose:
+    """A robot with no body stands at the origin, so that its odometry holds numbers."""
+    return Pose(complex(np.nan_to_num(start.position[0, robot])), float(start.heading[0, robot]))
+
+
+class Agent:
+    def __init__(self, uplink: Uplink, index: int, backend: str, start: Starts) -> None:
+        fleet = uplink.fleet
+        self.index, self.robot, self._uplink = index, fleet.roster[index], uplink
+        self.simulated = is_simulated(self.robot, backend)
+        # Only a simulated body has the seeded turn rate, and only on `real` would a seeded start be a guess.
+        given = np.nan_to_num(fleet.roster.column(lambda robot: robot.omega), nan=fleet.settings.omega0)
+        self.pilot = Pilot(fleet, index, start.omega[0] if self.simulated else given)
+        placed = backend != "real" or (
+            self.robot.heading is not None and (self.robot.position or not self.robot.make.radius)
+        )
+        self.locator = Locator(
+            self.robot, fleet.lifetimes, start_pose(start, index) if placed else None, self.simulated
+        )
+        self.restored = False
+        self.hold, self.pose, self.dropped = Hold.WAITING, UNKNOWN, 0
+        self.speed = self.turn_rate = self.nominal = self.heard = 0.0
+        self.age = NAN
+        self._hazard_epoch, self._base_at = NEVER, -math.inf
+        self._decided_at: float | None = None
+        self._ticks, self._seconds = 0, 0.0
+
+    def restore(self) -> None:
+        """Odometry waits for this, since the supervisor may hold an anchor from before a restart."""
+        if not self.restored and self._uplink.ledger:
+            kept, self.restored = self._uplink.ledger[self.index], True
+            self.locator.restore(kept)
+            self._hazard_epoch = max(self._hazard_epoch, kept.hazard_epoch)
+
+    def hear_base(self, values: Sequence[float], received: float) -> None:
+        base = head(Base, values)
+        if base and base.fleet == self._uplink.fingerprint:
+            self._hazard_epoch = max(self._hazard_epoch, base.hazard_epoch)
+            self._base_at = received if base.ready else -math.inf
+
+    def own_hold(self, now: float) -> Hold:
+        if self._hazard_epoch >= self._uplink.epoch:
+            return Hold.HAZARD
+        if not self.simulated and now - self._base_at >= BASE_TIMEOUT:
+            return Hold.NO_BASE
+        return Hold.FREE if self._uplink.lockstep and self._uplink.epoch else self.locator.hold(now)
+
+    def look(self, now: float, fleet_hold: Hold) -> None:
+        """Update the hold and the pose."""
+        silent_fleet = fleet_hold in (Hold.OTHER_FLEET, Hold.NO_HEARTBEAT) or not self.restored
+        self.hold = (fleet_hold or Hold.WAITING) if silent_fleet else self.own_hold(now) or fleet_hold
+        age, period = self.locator.age(now), self._uplink.fleet.period
+        if self.simulated:
+            # The simulator sends each tick's pose ahead of that tick.
+            age = (
+                0.0 if self._uplink.lockstep or age == math.inf else math.floor(age / period + EARLY) * period
+            )
+        pose = self.locator.pose(age)
+        self.pose = pose if self.robot.has_body else Pose(UNKNOWN.position, pose.heading)
+        if self.hold:
+            self._apply(0.0, 0.0, 0.0)
+            self.heard, self.age, self._decided_at = 0, NAN, None
+
+    def speak(self, tick: int, stage: int) -> list[float]:
+        """The `State` for the neighbours."""
+        position = self.pose.position
+        values = [self._uplink.fingerprint, tick, NEVER if self.hold else stage, position.real, position.imag]
+        if not self.hold:
+            for said in self.pilot.speak(tick, stage, self.pose):
+                values += (said.real, said.imag)
+        return values
+
+    def decide(self, now: float, tick: int, crew: "Crew") -> None:
+        if self.hold:
+            return
+        nominal, heard = self.pilot.steer(tick, self.pose, crew.neighbours)
+        if not math.isfinite(nominal):
+            self.hold = Hold.BAD_COMMAND
+            self._apply(0.0, 0.0, 0.0)
+            return
+        fix_age = crew.fix_ages[self.index]
+        self._apply(*self.pilot.limit(nominal, self.pose, crew.discs, fix_age, self.locator.margin), nominal)
+        self.heard, self.age = heard.neighbours, max(tick - heard.oldest, 0) * self._uplink.fleet.period
+        if self._decided_at is not None:
+            self._ticks, self._seconds = self._ticks + 1, self._seconds + now - self._decided_at
+        self._decided_at = now
+
+    def _apply(self, speed: float, turn_rate: float, nominal: float) -> None:
+        self.speed, self.turn_rate, self.nominal = speed, turn_rate, nominal
+        self.pilot.turn_rate = turn_rate
+        self.locator.commanded(speed, turn_rate)
+
+    def status(self, now: float, wall: float, tick: int, neighbours: Neighbours) -> list[float]:
+        """The `Status` and `Kept` for the supervisor."""
+        uplink, (position, heading) = self._uplink, self.pose
+        clock = uplink.clock(now)
+        unheard = (
+            NEVER
+            if uplink.epoch
+            else next((one for one in self.pilot.weights if one not in neighbours), NEVER)
+        )
+        return [
+            *(
+                uplink.fingerprint,
+                uplink.session,
+                uplink.supervisor,
+                uplink.epoch,
+                uplink.gain,
+                uplink.gain_tick,
+            ),
+            *(
+                tick,
+                NAN if clock is None else clock,
+                wall,
+                self._ticks / self._seconds if self._seconds else NAN,
+            ),
+            *(unheard, self.dropped, self.locator.margin, heading, position.real, position.imag),
+            *(self.speed, self.turn_rate, self.nominal, *self.pilot.state, self.hold, self.heard, self.age),
+            *self.locator.kept(self._hazard_epoch),
+        ]
+
+
+class Crew:
+    """The agents of one process, and what they hear in common."""
+
+    def __init__(self, uplink: Uplink, robots: Sequence[int], backend: str) -> None:
+        self.uplink, self._fleet = uplink, uplink.fleet
+        fleet, start = uplink.fleet, own_start(uplink.fleet)
+        self.agents = [Agent(uplink, robot, backend, start) for robot in robots]
+        self.senders = sorted({sender for agent in self.agents for sender in agent.pilot.weights})
+        self.neighbours = Neighbours(fleet.radio, fleet.settings.omega0 * fleet.period, fleet.hearing_range)
+        self._harmonics = [stage.policy.harmonics(fleet.size) for stage in fleet.stages]
+        self._stops = [stage.stop for stage in fleet.stages[:-1]]
+        self._gain_tick = NEVER
+
+    def stage_at(self, tick: int) -> int:
+        return sum(tick >= stop for stop in self._stops)
+
+    def hear_state(self, sender: int, values: Sequence[float], tick: int) -> None:
+        state, parts = head(State, values), values[len(State._fields) :]
+        if state and state.fleet == self.uplink.fingerprint and state.stage == NEVER:
+            self.neighbours.silence(sender)
+        elif state and self._makes_sense(state, parts, tick):
+            say = list(map(complex, parts[::2], parts[1::2]))
+            message = Message(int(state.tick), tick, int(state.stage), complex(state.x, state.y), say)
+            self.neighbours.receive(sender, message)
+        else:
+            for agent in self.agents:
+                agent.dropped += sender in agent.pilot.weights
+
+    def _makes_sense(self, state: State, parts: Sequence[float], tick: int) -> bool:
+        return (
+            state.fleet == self.uplink.fingerprint
+            and 0 <= state.tick <= self._fleet.ticks
+            and state.stage == self.stage_at(int(state.tick))
+            and len(parts) == 2 * len(self._harmonics[int(state.stage)])
+            and math.isfinite(sum(parts))
+        )
+
+    def look(self, now: float) -> None:
+        fleet_hold = self.uplink.hold(now)
+        for agent in self.agents:
+            agent.look(now, fleet_hold)
+
+    def decide(self, now: float, tick: int) -> None:
+        if all(agent.hold for agent in self.agents):
+            return
+        if self._gain_tick < self.uplink.gain_tick <= tick:
+            self._gain_tick, fleet = self.uplink.gain_tick, tuned(self._fleet, self.uplink.gain)
+            for agent in self.agents:
+                agent.pilot.retune(fleet)
+        stage = self.stage_at(tick)
+        self.neighbours.begin(tick, stage, self._harmonics[stage])
+        self.discs, self.fix_ages = self.uplink.discs(tick)
+        for agent in self.agents:
+            agent.decide(now, tick, self)

@@ -1,0 +1,157 @@
+"""What the fleet's own Float64MultiArray topics hold. Each begins with the fleet file's fingerprint."""
+
+import cmath
+import math
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple, TypeVar
+
+NAN = math.nan
+NEVER = -1.0
+
+Row = TypeVar("Row", bound=tuple[float, ...])
+
+
+class Phase(IntEnum):
+    WAITING = 0  # for the robots
+    READY = 1  # and waiting for the operator
+    RUNNING = 2
+    STOPPED = 3
+    DONE = 4
+
+
+class Heartbeat(NamedTuple):
+    """On fleet/heartbeat, followed by a `Fix` for each robot."""
+
+    fleet: float
+    session: float  # of the command that started the nodes; 0 where they are started apart
+    supervisor: float  # new each time that the supervisor starts
+    phase: float
+    epoch: float  # 0 before the start; the start and each resume add 1
+    time: float
+    since: float  # the first tick of this epoch
+    gain: float  # NaN until it is tuned
+    gain_tick: float
+
+
+class Fix(NamedTuple):
+    x: float
+    y: float
+    tick: float
+    margin: float  # m, for odometry's drift
+
+
+class Kept(NamedTuple):
+    """What outlives an agent. The supervisor repeats one for each robot on fleet/ledger."""
+
+    anchor_x: float = NAN  # the robot's odometry frame, in the shared frame
+    anchor_y: float = NAN
+    anchor_heading: float = NAN
+    odom_x: float = NAN  # its last odometry
+    odom_y: float = NAN
+    odom_heading: float = NAN
+    unchecked: float = 0.0  # m driven on odometry alone
+    lost: float = 0.0  # 1 once odometry has been reset with nothing to correct it
+    hazard_epoch: float = NEVER  # a hazard holds the robot until a later epoch
+    transit: float = 0.0  # s for a heartbeat to reach its host
+
+
+class Status(NamedTuple):
+    """From each agent to the supervisor on ROBOT/status, followed by its `Kept`."""
+
+    fleet: float
+    session: float
+    supervisor: float  # the one that it last took orders from, and that one's epoch and gain
+    epoch: float
+    gain: float
+    gain_tick: float
+    tick: float
+    clock: float  # fleet time as heartbeats arrive, with no allowance for their transit
+    wall: float
+    tick_rate: float
+    unheard: float  # a neighbour that it has never heard, or NEVER
+    dropped: float  # messages refused for holding NaN or making no sense
+    margin: float
+    heading: float
+    x: float
+    y: float
+    speed: float
+    turn_rate: float
+    nominal_turn_rate: float
+    first_state: float
+    second_state: float
+    hold: float
+    heard: float
+    age: float  # of the oldest neighbour's message in use, s
+
+
+class State(NamedTuple):
+    """From each agent to its neighbours on ROBOT/state, followed by the two parts of each channel."""
+
+    fleet: float
+    tick: float
+    stage: float  # NEVER while the robot is held, so that it stops counting as a neighbour
+    x: float
+    y: float
+
+
+class Base(NamedTuple):
+    """From a driver or a watchdog to its agent, on ROBOT/base."""
+
+    fleet: float
+    ready: float
+    hazard_epoch: float
+
+
+class Truth(NamedTuple):
+    """On fleet/truth, after the fingerprint and the tick: one for each robot, NaN for those simulated elsewhere."""
+
+    heading: float = NAN
+    x: float = NAN
+    y: float = NAN
+    commanded: float = NAN  # 1 once its agent's commands arrive
+
+
+class Frame(NamedTuple):
+    """On fleet/frame, followed by a `Shown` for each robot."""
+
+    fleet: float
+    session: float
+    phase: float
+    tick: float  # NEVER before the start
+    tick_rate: float
+
+
+class Shown(NamedTuple):
+    """The end of a `Status`, with the true pose where there is one."""
+
+    heading: float = NAN
+    x: float = NAN
+    y: float = NAN
+    speed: float = 0.0
+    turn_rate: float = 0.0
+    nominal_turn_rate: float = 0.0
+    first_state: float = NAN
+    second_state: float = NAN
+    hold: float = 0.0
+    heard: float = 0.0
+    age: float = NAN
+
+
+def order_parameter(shown: list[Shown]) -> complex:
+    known = [cmath.exp(1j * robot.heading) for robot in shown if not math.isnan(robot.heading)]
+    return sum(known) / max(len(known), 1)
+
+
+def head(kind: type[Row], values: Sequence[float]) -> Row | None:
+    size = len(kind._fields)  # type: ignore[attr-defined]
+    return kind(*values[:size]) if len(values) >= size else None
+
+
+def rows(kind: type[Row], values: Sequence[float], skip: int) -> list[Row]:
+    size = len(kind._fields)  # type: ignore[attr-defined]
+    return [kind(*values[start : start + size]) for start in range(skip, len(values) - size + 1, size)]
+
+
+def flat(first: Sequence[float], others: Sequence[Sequence[float]]) -> list[float]:
+    return [*first, *(value for row in others for value in row)]

@@ -1,0 +1,229 @@
+"""The supervisor's decisions: when the fleet starts, stops and ends, and what time it is."""
+
+import math
+import secrets
+from collections.abc import Sequence
+
+from phasefleet.control.holds import Hold
+from phasefleet.errors import InputError, RunError
+from phasefleet.fleet.fleet import Fleet
+from phasefleet.fleet.saving import fingerprint
+from phasefleet.fleet.tuning import tuned
+from phasefleet_ros.logic.clock import BODIES_AT, Offset, tick_at
+from phasefleet_ros.logic.messages import NAN, NEVER, Fix, Frame, Heartbeat, Kept, Phase, Status, flat, head
+from phasefleet_ros.logic.relay import Relay
+from phasefleet_ros.logic.roll import Roll
+
+# How far ahead a start and a change of gain are set, so that every agent hears of them in time, s.
+START_NOTICE = 0.2
+GAIN_NOTICE = 0.5
+# How long past the end to wait for the last true poses, s.
+LAST_POSES = 1.0
+
+
+def listed(reasons: dict[str, str], most: int = 8) -> str:
+    named = [f"{name} ({reason})" for name, reason in reasons.items()]
+    return ", ".join(named[:most]) + (f" and {len(named) - most} more" if len(named) > most else "")
+
+
+class Overseer:
+    def __init__(
+        self,
+        fleet: Fleet,
+        backend: str,
+        now: float,
+        session: int = 0,
+        lockstep: bool = False,
+        go: bool = False,
+    ) -> None:
+        self.fleet, self._backend, self._session, self._lockstep = fleet, backend, session, lockstep
+        self._go, self._deadline = go or backend != "real", now + fleet.lifetimes.start
+        self._fingerprint, self._identity = float(fingerprint(fleet)), float(secrets.randbits(48) + 1)
+        self.events: list[dict[str, object]] = []
+        self.roll = Roll(fleet, self._fingerprint, lockstep, self.announce)
+        self._relay = Relay(fleet, backend)
+        self.phase, self.epoch, self.tick = (
+            Phase.WAITING,
+            0.0,
+            0,
+        )  # `tick` is the last that agents have acted on
+        self._started, self._since, self._origin = False, 0, 0.0
+        self.gain, self._gain_tick = NAN, NEVER
+        self._other_fleet: set[str] = set()
+
+    def announce(self, event: str, detail: str, tick: float | None = None) -> None:
+        time = (self.tick if tick is None else tick) / self.fleet.settings.rate
+        self.events.append({"time": time, "event": event, "detail": detail})
+
+    def time(self, now: float) -> float | None:
+        if self.phase != Phase.RUNNING:
+            return None
+        return self.tick * self.fleet.period if self._lockstep else now - self._origin
+
+    def hear(self, robot: int, values: Sequence[float], received: float, wall: float) -> None:
+        status, kept = head(Status, values), head(Kept, values[len(Status._fields) :])
+        if status is None or kept is None or (self._session and status.session not in (0, self._session)):
+            return
+        entry = self.roll.entries[robot]
+        if status.fleet != self._fingerprint:
+            if entry.name not in self._other_fleet:
+                self._other_fleet.add(entry.name)
+                self.announce(
+                    "mismatch", f"{entry.name}'s host runs a different fleet file, so it will not move"
+                )
+            return
+        if not (0 <= status.tick <= 2 * self.fleet.ticks + 1e6 and status.hold in range(len(Hold))):
+            return
+        self._other_fleet.discard(entry.name)
+        self.roll.hear(robot, status, kept, received, wall)
+        running = self.phase == Phase.RUNNING or (self._lockstep and self._started)
+        self._relay.report(robot, Fix(status.x, status.y, status.tick, status.margin), running)
+        if status.epoch and status.supervisor != self._identity and status.epoch >= self.epoch:
+            self._take_over(status)
+        elif running and status.epoch == self.epoch and not math.isnan(status.clock):
+            entry.round_trip.read(status.clock + self._origin, received)
+
+    def _take_over(self, status: Status) -> None:
+        """This agent ran under an earlier supervisor. Whatever ended that one, a person must look first."""
+        self.epoch, self.tick, self._started = status.epoch, max(self.tick, int(status.tick)), True
+        if status.gain_tick > self._gain_tick:
+            self.gain, self._gain_tick = status.gain, status.gain_tick
+        self.stop("the supervisor restarted")
+
+    def stop(self, cause: str) -> str:
+        if self.phase not in (Phase.STOPPED, Phase.DONE):
+            # An epoch above 0 is how the agents remember a stop for a supervisor that restarts.
+            self.phase, self.epoch = Phase.STOPPED, max(self.epoch, 1.0)
+            self.announce("stop", f"the fleet is stopped until it is resumed: {cause}")
+        return "the fleet is stopped"
+
+    def resume(self, now: float) -> str:
+        """Start or restart the fleet, and clear its hazards. Raises `InputError` if it is not ready."""
+        if self.phase == Phase.DONE:
+            raise InputError("the run is over")
+        unready = self._unready(now) if not self._started else {}
+        unready = {name: reason for name, reason in unready.items() if reason != Hold.HAZARD.reason}
+        if unready and not self.fleet.settings.allow_missing:
+            raise InputError(f"not every robot is ready: {listed(unready)}")
+        if self.phase == Phase.RUNNING:
+            self.epoch += 1
+            self.announce("resume", "hazards are cleared")
+        else:
+            self._run(now)
+        return "the fleet is running"
+
+    def _run(self, now: float) -> None:
+        self.announce(*("resume", "the fleet runs again") if self._started else ("start", "the fleet runs"))
+        if not self._lockstep:
+            # Agents may have acted on a tick or two before the stop reached them, and never repeat one.
+            acted = [entry.status.tick for entry in self.roll.entries if entry.status]
+            self._since = int(max([self.tick, *acted])) + 1 if self._started else 0
+            self._origin = now + START_NOTICE - self._since * self.fleet.period
+        if not (self._lockstep and self._started):
+            present = [
+                self.roll.hold(entry, now) not in (Hold.ABSENT, Hold.SILENT) for entry in self.roll.entries
+            ]
+            self._relay.resume(self._since, present)
+        self.phase, self.epoch, self._started = Phase.RUNNING, self.epoch + 1, True
+        for entry in self.roll.entries:
+            entry.round_trip = Offset()
+
+    def tune(self, gain: float) -> None:
+        """Raises `InputError`, and changes nothing, unless every stage is stable with this gain."""
+        tuned(self.fleet, gain)
+        if self.phase == Phase.RUNNING and self.tick < self._gain_tick:
+            raise InputError("the last change of gain has not taken effect yet; try again in a second")
+        notice = self.fleet.in_ticks(max(GAIN_NOTICE, self.fleet.lifetimes.heartbeat)) + 2
+        self.gain, self._gain_tick = gain, max(self.tick + notice * self._started, self._gain_tick + 1)
+        self.announce("gain", f"the gain is {gain:g} from tick {self._gain_tick:.0f}", self._gain_tick)
+
+    def finish(self) -> None:
+        self.phase = Phase.DONE
+
+    def _unready(self, now: float) -> dict[str, str]:
+        reasons = self.roll.not_ready(now, self._backend != "real")
+        return reasons | dict.fromkeys(self._other_fleet, Hold.OTHER_FLEET.reason)
+
+    def consider_start(self, now: float, recorder_listens: bool = True) -> None:
+        """Raises `RunError` if the wait is over and robots are missing."""
+        if self.phase != Phase.WAITING:
+            return
+        unready = self._unready(now)
+        if (unready or not recorder_listens) and now < self._deadline:
+            return
+        if unready and (
+            self._lockstep or not self.fleet.settings.allow_missing or len(unready) == self.fleet.size
+        ):
+            raise RunError(
+                f"not ready after {self.fleet.lifetimes.start:g} s: {listed(unready)}. "
+                "Set timeouts.start to wait longer, or allow_missing: true to go on without them"
+            )
+        if unready:
+            self.announce("missing", f"going on without {listed(unready)}")
+        if self._go:
+            self._run(now)
+        else:
+            self.phase = Phase.READY
+            self.announce("ready", "the robots are ready; press Enter or run `phasefleet resume` to start")
+
+    def advance(self, now: float) -> list[float] | None:
+        """Move on to the tick that the agents have acted on. Returns its frame, if it is a new one."""
+        if self._started:
+            self.roll.announce_holds(now)
+        if self.phase != Phase.RUNNING:
+            return None
+        return self._advance_together(now) if self._lockstep else self._advance_by_clock(now)
+
+    def _advance_by_clock(self, now: float) -> list[float] | None:
+        acted, ticks = tick_at(self.fleet, now - self._origin, BODIES_AT), self.fleet.ticks
+        if acted < self._since:
+            return None
+        self.tick = min(acted, ticks)
+        self._relay.deliver(self.tick + 1)
+        seen = min(self.tick, self.roll.truth_tick())
+        if seen == ticks or acted > ticks + self.fleet.in_ticks(LAST_POSES):
+            self.finish()
+        return self.frame(now, seen)
+
+    def _advance_together(self, now: float) -> list[float] | None:
+        """In lockstep `tick` is the one being worked on."""
+        statuses = [entry.status for entry in self.roll.entries]
+        if self.tick == self.fleet.ticks:
+            self.finish()
+            return self.frame(now, self.tick)
+        acted = all(
+            status and status.tick == self.tick and not math.isnan(status.clock) for status in statuses
+        )
+        if not acted or self.roll.truth_tick() <= self.tick:
+            return None
+        self.tick += 1
+        self._relay.deliver(self.tick)
+        return self.frame(now, self.tick - 1)
+
+    def frame(self, now: float, tick: float = NEVER) -> list[float]:
+        """With no tick it shows the fleet as it stands, and is not part of the trace."""
+        frame = Frame(self._fingerprint, self._session, self.phase, tick, self.roll.tick_rate())
+        return flat(frame, self.roll.shown(now, math.inf if tick == NEVER else tick))
+
+    def heartbeat(self, now: float) -> list[float]:
+        time = self.time(now)
+        beat = Heartbeat(
+            *(self._fingerprint, self._session, self._identity, self.phase, self.epoch),
+            *(
+                self.tick * self.fleet.period if time is None else time,
+                self._since,
+                self.gain,
+                self._gain_tick,
+            ),
+        )
+        return flat(beat, self._relay.fixes)
+
+    def ledger(self) -> list[float]:
+        kept = []
+        for entry in self.roll.entries:
+            # Half the quickest round trip. On one computer it is mere scheduling, and best left out.
+            transit = -entry.round_trip.value / 2
+            kept.append(
+                entry.kept._replace(transit=transit if self._backend == "real" and 0 < transit < 1 else 0.0)
+            )
+        return flat((self._fingerprint, self._identity), kept)

@@ -1,0 +1,112 @@
+"""What one process knows from the supervisor: whether to move, the time, and where everyone is."""
+
+import math
+from collections.abc import Sequence
+
+from phasefleet.control.holds import Hold
+from phasefleet.control.safety import reach
+from phasefleet.fleet.fleet import Fleet
+from phasefleet.fleet.saving import fingerprint
+from phasefleet_ros.logic.clock import Offset, sleep_time, tick_at
+from phasefleet_ros.logic.messages import NAN, NEVER, Fix, Heartbeat, Kept, Phase, head, rows
+
+Disc = tuple[complex, float]
+
+
+class Uplink:
+    def __init__(self, fleet: Fleet, session: int = 0, lockstep: bool = False) -> None:
+        self.fleet, self.session, self.lockstep = fleet, session, lockstep
+        self.fingerprint = float(fingerprint(fleet))
+        self.beat: Heartbeat | None = None
+        self.ledger: list[Kept] | None = None
+        self.other_fleet = False
+        self.transit = 0.0
+        # Of the supervisor whose orders count. One that restarts must be resumed before its orders do.
+        self.supervisor = self.epoch = 0.0
+        self.gain, self.gain_tick = NAN, NEVER
+        self._values: Sequence[float] = ()
+        self._received, self._offset, self._tick = -math.inf, Offset(), 0
+        self._chassis = [fleet.chassis_of(fleet.roster[robot]) for robot in range(fleet.size)]
+        self._obstacles = [(complex(x, y), radius) for x, y, radius in fleet.obstacles.tolist()]
+
+    def hear(self, values: Sequence[float], received: float) -> None:
+        beat = head(Heartbeat, values)
+        if beat is None or (self.session and beat.session != self.session):
+            return
+        is_current = self.beat is not None and beat.supervisor == self.beat.supervisor
+        if not is_current and received - self._received < self.fleet.lifetimes.heartbeat:
+            return
+        self.other_fleet = beat.fleet != self.fingerprint
+        whole = len(values) == len(beat) + len(Fix._fields) * self.fleet.size
+        if self.other_fleet or not whole or not math.isfinite(sum(beat[:-2])):
+            return
+        if self.beat is None or (beat.supervisor, beat.epoch) != (self.beat.supervisor, self.beat.epoch):
+            self._offset = Offset()
+        if beat.phase == Phase.RUNNING:
+            self._offset.read(beat.time, received)
+        if not self.epoch or beat.supervisor == self.supervisor or beat.epoch > self.epoch:
+            self.supervisor, self.epoch = beat.supervisor, beat.epoch
+            self.gain, self.gain_tick = beat.gain, beat.gain_tick
+        self.beat, self._values, self._received = beat, values, received
+
+    def hear_ledger(self, values: Sequence[float]) -> None:
+        kept = rows(Kept, values, 2)
+        if (
+            self.beat
+            and tuple(values[:2]) == (self.fingerprint, self.beat.supervisor)
+            and len(kept) == self.fleet.size
+        ):
+            self.ledger = kept
+
+    @property
+    def done(self) -> bool:
+        return self.beat is not None and self.beat.phase == Phase.DONE
+
+    def clock(self, now: float) -> float | None:
+        """Fleet time as heartbeats bring it, or None unless a fresh one says that it is passing."""
+        beat = self.beat
+        if beat is None or beat.phase != Phase.RUNNING or beat.supervisor != self.supervisor:
+            return None
+        if self.lockstep:
+            return beat.time
+        return now + self._offset.value if now - self._received < self.fleet.lifetimes.heartbeat else None
+
+    def time(self, now: float) -> float | None:
+        clock = self.clock(now)
+        return None if clock is None else clock + self.transit
+
+    def tick(self, now: float, part: float = 0.0) -> int:
+        """It stands still while the fleet does."""
+        time = self.time(now)
+        if time is not None:
+            self._tick = max(tick_at(self.fleet, time, 0.0 if self.lockstep else part), 0)
+        return self._tick
+
+    def sleep_time(self, now: float, part: float) -> float:
+        return sleep_time(self.fleet, self.time(now), part)
+
+    def hold(self, now: float, part: float = 0.0) -> Hold:
+        beat, time = self.beat, self.time(now)
+        if beat is None:
+            return Hold.OTHER_FLEET if self.other_fleet else Hold.WAITING
+        if time is not None:
+            tick = tick_at(self.fleet, time, 0.0 if self.lockstep else part)
+            return (
+                Hold.WAITING if tick < beat.since else Hold.STOPPED if tick >= self.fleet.ticks else Hold.FREE
+            )
+        if now - self._received >= self.fleet.lifetimes.heartbeat:
+            return Hold.NO_HEARTBEAT
+        return Hold.WAITING if beat.phase < Phase.RUNNING else Hold.STOPPED
+
+    def discs(self, tick: int) -> tuple[list[Disc], list[float]]:
+        """A disc that surely holds each robot, then the obstacles; and the age of each robot's position.
+
+        A point, or a robot that has never been seen, has a disc of radius 0.
+        """
+        discs, ages, values, period = [], [], self._values, self.fleet.period
+        for start, chassis in zip(range(len(Heartbeat._fields), len(values), 4), self._chassis, strict=True):
+            x, y, seen, margin = values[start : start + 4]
+            age = max(tick - seen, 0) * period
+            discs.append((complex(x, y), reach(chassis, age) + margin if chassis.size and x == x else 0.0))
+            ages.append(age)
+        return discs + self._obstacles, ages

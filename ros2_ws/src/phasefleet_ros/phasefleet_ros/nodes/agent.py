@@ -1,0 +1,212 @@
+"""The agent: reads its robot's pose and its neighbours' states, and commands the robot."""
+
+import time
+from contextlib import ExitStack
+
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Odometry
+
+from phasefleet.errors import RunError
+from phasefleet_ros.logic import cdr
+from phasefleet_ros.logic.agent import Agent, Crew
+from phasefleet_ros.logic.clock import AGENTS_AT, LONGEST_SLEEP
+from phasefleet_ros.logic.messages import NEVER
+from phasefleet_ros.network import claim
+from phasefleet_ros.nodes.commands import SOURCE_TYPES, tick_length
+from phasefleet_ros.nodes.runtime import Runtime
+from phasefleet_ros.topics import SHARED_FRAME
+
+LEDGER_EVERY = 0.5  # s
+# How long to keep telling a supervisor with another fleet file so, before giving up, s.
+MISMATCH_PATIENCE = 2.0
+
+
+class Wiring:
+    """One agent's topics."""
+
+    def __init__(self, runtime: Runtime, agent: Agent, alone: bool) -> None:
+        bus, topics, name = runtime.bus, runtime.topics, runtime.fleet.roster.names[agent.index]
+        self.agent, self._topic, self.odometry_stamp = agent, runtime.command_topic(agent.index), -1
+        self.node = node = bus.node if alone else bus.add_node("agent", topics.under(name))
+        self.odometry = bus.subscribe(self._topic.odometry, Odometry, node=node)
+        self._source = None if agent.simulated else agent.robot.pose
+        if self._source:
+            self._outside = bus.subscribe(
+                topics.under(name, self._source.topic), SOURCE_TYPES[self._source.type], node=node
+            )
+        self._base = None if agent.simulated else bus.subscribe(topics.under(name, "base"), node=node)
+        self._send_command = bus.sender(self._topic.name, self._topic.type, node)
+        self._send_pose = bus.sender(topics.under(name, "pose"), PoseStamped, node)
+        self.send_state, self.send_status = (
+            bus.sender(topics.under(name, leaf), node=node) for leaf in ("state", "status")
+        )
+        self._write_pose = cdr.pose_writer(SHARED_FRAME)
+
+    def sense(self, now: float) -> None:
+        agent = self.agent
+        if not agent.restored:
+            return
+        if taken := self.odometry.take_timed(now):
+            if found := cdr.read_pose(taken[0], 2):
+                self.odometry_stamp = found[0]
+                agent.locator.hear_odometry(found[1], taken[1])
+            else:
+                agent.dropped += 1
+        if self._source and (taken := self._outside.take_timed(now)):
+            agent.dropped += not self._hear_outside(self._source.type, *taken)
+        if self._base and (taken := self._base.take_timed(now)):
+            agent.hear_base(cdr.read_numbers(taken[0]), taken[1])
+
+    def _hear_outside(self, kind: str, data: bytes, received: float) -> bool:
+        found = cdr.read_source(data, kind)
+        if found and kind == "imu":
+            self.agent.locator.hear_imu(found[1].heading, received)
+            return True
+        return found is not None and self.agent.locator.hear_outside(found[1], received)
+
+    def command(self, stamp: int) -> None:
+        self._send_command(self._topic.encode(stamp, self.agent.speed, self.agent.turn_rate))
+
+    def halt(self) -> None:
+        self._send_command(self._topic.encode(time.time_ns(), 0.0, 0.0))
+
+    def show_pose(self, stamp: int) -> None:
+        position, heading = self.agent.pose
+        if heading == heading:
+            self._send_pose(
+                self._write_pose(
+                    stamp, *cdr.planar(cdr.Pose(position if position == position else 0j, heading))
+                )
+            )
+
+
+class AgentLoop:
+    def __init__(self, runtime: Runtime, robots: list[int]) -> None:
+        self._runtime, self._uplink = runtime, runtime.uplink
+        self._crew = crew = Crew(runtime.uplink, robots, runtime.backend)
+        self.wirings = [Wiring(runtime, agent, len(robots) == 1) for agent in crew.agents]
+        names, topics = runtime.fleet.roster.names, runtime.topics
+        self._ledger, self._ledger_due = runtime.bus.subscribe(topics.fleet("ledger")), 0.0
+        self._states = {
+            sender: runtime.bus.subscribe(topics.under(names[sender], "state")) for sender in crew.senders
+        }
+        self._mismatch_since: float | None = None
+
+    def _sense(self) -> float:
+        now, uplink = self._runtime.listen(), self._uplink
+        if uplink.ledger is None or now >= self._ledger_due:
+            self._ledger_due = now + LEDGER_EVERY
+            uplink.hear_ledger(self._ledger.numbers())
+            if uplink.ledger:
+                uplink.transit = min(uplink.ledger[agent.index].transit for agent in self._crew.agents)
+            for agent in self._crew.agents:
+                agent.restore()
+            self._check_fleet_file(now)
+        for wiring in self.wirings:
+            wiring.sense(now)
+        return now
+
+    def _check_fleet_file(self, now: float) -> None:
+        mismatched = self._uplink.other_fleet and self._uplink.beat is None
+        self._mismatch_since = (self._mismatch_since or now) if mismatched else None
+        if self._mismatch_since and now - self._mismatch_since > MISMATCH_PATIENCE:
+            raise RunError(
+                "the supervisor runs a different fleet file; give every host the same file and the same --set options"
+            )
+
+    def _speak(self, tick: int) -> list[bytes]:
+        stage = self._crew.stage_at(tick)
+        states = [cdr.numbers(wiring.agent.speak(tick, stage)) for wiring in self.wirings]
+        self._repeat(states)
+        return states
+
+    def _repeat(self, states: list[bytes]) -> None:
+        for wiring, state in zip(self.wirings, states, strict=False):
+            wiring.send_state(state)
+
+    def _hear(self, tick: int) -> None:
+        for sender, inbox in self._states.items():
+            if data := inbox.take():
+                self._crew.hear_state(sender, cdr.read_numbers(data), tick)
+
+    def _report(self, now: float, tick: int, stamp: int) -> None:
+        # Before its own supervisor has spoken, an agent might be commanding somebody else's robot.
+        if self._uplink.beat:
+            for wiring in self.wirings:
+                wiring.command(stamp)
+        wall, sent = time.time_ns(), time.monotonic()
+        for wiring in self.wirings:
+            wiring.send_status(
+                cdr.numbers(wiring.agent.status(sent, wall * 1e-9, tick, self._crew.neighbours))
+            )
+            wiring.show_pose(wall)
+
+    def _tick(self, now: float, tick: int, stamp: int) -> None:
+        self._speak(tick)
+        self._hear(tick)
+        self._crew.decide(now, tick)
+        self._report(now, tick, stamp)
+
+    def run_by_clock(self) -> None:
+        acted = -1
+        while self._runtime.goes_on:
+            now = self._sense()
+            tick = self._uplink.tick(now)
+            self._crew.look(now)
+            if tick > acted or all(agent.hold for agent in self._crew.agents):
+                acted = acted if self._uplink.hold(now) else tick
+                self._tick(now, tick, time.time_ns())
+            time.sleep(self._uplink.sleep_time(time.monotonic(), AGENTS_AT))
+
+    def run_in_lockstep(self) -> None:
+        """A tick begins when its heartbeat and odometry are in, and is decided when the neighbours have spoken.
+
+        Whoever has waited a while says its last again, so a dropped datagram costs only time.
+        """
+        runtime, crew, length = self._runtime, self._crew, tick_length(self._runtime.fleet)
+        while runtime.goes_on and self._uplink.time(now := self._sense()) is None:
+            crew.look(now)
+            self._tick(now, 0, 0)
+            time.sleep(LONGEST_SLEEP)
+        wait = runtime.bus.waiter(
+            [runtime.heartbeats, *(wiring.odometry for wiring in self.wirings), *self._states.values()]
+        )
+        spoken = decided = int(NEVER)
+        states: list[bytes] = []
+        progressed = time.monotonic()
+        while runtime.goes_on:
+            now = self._sense()
+            tick, running = self._uplink.tick(now), not self._uplink.hold(now)
+            if (
+                running
+                and spoken < tick
+                and all(wiring.odometry_stamp == tick * length for wiring in self.wirings)
+            ):
+                crew.look(now)
+                spoken, states, progressed = tick, self._speak(tick), now
+            self._hear(tick)
+            if decided < spoken and all(crew.neighbours.newest(sender) >= spoken for sender in self._states):
+                crew.decide(now, spoken)
+                decided, progressed = spoken, now
+                self._report(now, decided, (decided + 1) * length)
+            if now - progressed > 2 * LONGEST_SLEEP:
+                progressed = now
+                self._repeat(states)
+                if decided >= 0:
+                    self._report(now, decided, (decided + 1) * length)
+            wait(LONGEST_SLEEP)
+
+
+def main(runtime: Runtime) -> None:
+    robots = runtime.robots()
+    with ExitStack() as claims:
+        for robot in robots:
+            claims.enter_context(claim(runtime.topics.under(runtime.fleet.roster.names[robot], "agent")))
+        loop = AgentLoop(runtime, robots)
+        runtime.bus.serve()
+        try:
+            loop.run_in_lockstep() if runtime.lockstep else loop.run_by_clock()
+        finally:
+            if runtime.uplink.beat:
+                for wiring in loop.wirings:
+                    wiring.halt()

@@ -1,0 +1,170 @@
+"""rclpy without its executor on the data path: a node's own loop takes the newest sample when it wants one.
+
+This is the one place that uses rclpy's semi-private `handle` and wait set.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Self
+
+import rclpy
+from rclpy.callback_groups import CallbackGroup
+from rclpy.duration import Duration
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import Float64MultiArray
+
+from phasefleet_ros.logic import cdr
+
+LAST_WORDS = 0.3  # s to wait for a final message to be acknowledged
+
+Send = Callable[[bytes], None]
+
+
+class Polled(CallbackGroup):  # type: ignore[misc]
+    """Keeps the executor's hands off a subscription."""
+
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+    def beginning_execution(self, entity: Any) -> bool:
+        return False
+
+    def ending_execution(self, entity: Any) -> None:
+        pass
+
+
+class Inbox:
+    def __init__(self, subscription: Any) -> None:
+        self.handle, self._type = subscription.handle, subscription.msg_type
+        self._looked = time.monotonic()
+
+    def take(self) -> bytes | None:
+        taken = self.handle.take_message(self._type, True)
+        return taken and taken[0]  # type: ignore[no-any-return]
+
+    def take_all(self) -> Iterator[tuple[bytes, int]]:
+        """Each with this computer's wall clock at its receipt, ns."""
+        while taken := self.handle.take_message(self._type, True):
+            yield taken[0], taken[1]["received_timestamp"] or time.time_ns()
+
+    def take_timed(self, now: float) -> tuple[bytes, float] | None:
+        """The newest sample, with when it arrived on the monotonic clock."""
+        taken, looked, self._looked = self.handle.take_message(self._type, True), self._looked, now
+        if taken is None:
+            return None
+        # DDS notes arrivals on the wall clock. If that steps, the sample still came since the last look.
+        waited = (time.time_ns() - taken[1]["received_timestamp"]) * 1e-9
+        return taken[0], max(time.monotonic() - max(waited, 0.0), looked)
+
+    def numbers(self) -> tuple[float, ...]:
+        """The newest Float64MultiArray, or nothing."""
+        data = self.take()
+        return cdr.read_numbers(data) if data else ()
+
+
+def _qos(depth: int, reliable: bool, kept: bool) -> QoSProfile:
+    return QoSProfile(
+        depth=depth,
+        reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+        durability=DurabilityPolicy.TRANSIENT_LOCAL if kept else DurabilityPolicy.VOLATILE,
+    )
+
+
+class Bus:
+    """A ROS context with its first node. Services and parameters are answered on a thread of their own."""
+
+    def __init__(self, name: str, arguments: Sequence[str] = (), parameters: bool = True) -> None:
+        self.context = rclpy.Context()
+        # rclpy's own handlers would shut DDS down before the last zero command has left.
+        rclpy.init(
+            args=[*arguments, "--ros-args", "--disable-external-lib-logs"],
+            context=self.context,
+            signal_handler_options=SignalHandlerOptions.NO,
+        )
+        self._nodes: list[Node] = []
+        self._publishers: list[Any] = []
+        self._polled, self._executor = Polled(), SingleThreadedExecutor(context=self.context)
+        self._thread: threading.Thread | None = None
+        self._closing = False
+        self.node = self.add_node(name, use_global_arguments=True, start_parameter_services=parameters)
+
+    def add_node(self, name: str, namespace: str | None = None, **options: bool) -> Node:
+        # Every endpoint costs discovery time in every other process, so a node has none that it does not need.
+        node = Node(
+            name,
+            namespace=namespace,
+            context=self.context,
+            enable_rosout=False,
+            parameter_overrides=[Parameter("start_type_description_service", value=False)],
+            **{"use_global_arguments": False, "start_parameter_services": False} | options,
+        )
+        self._nodes.append(node)
+        return node
+
+    def subscribe(
+        self, topic: str, kind: Any = Float64MultiArray, depth: int = 1, kept: bool = False, node: Node = None
+    ) -> Inbox:
+        """Best effort, which every publisher reaches, unless the history must be `kept` whole."""
+        subscription = (node or self.node).create_subscription(
+            kind, topic, lambda message: None, _qos(depth, kept, kept), callback_group=self._polled, raw=True
+        )
+        return Inbox(subscription)
+
+    def publisher(
+        self, topic: str, kind: Any = Float64MultiArray, depth: int = 1, kept: bool = False, node: Node = None
+    ) -> Any:
+        """Reliable, which reaches every subscriber. A best-effort one still gets only the newest."""
+        publisher = (node or self.node).create_publisher(
+            kind, topic, _qos(depth, True, kept), callback_group=self._polled
+        )
+        self._publishers.append(publisher)
+        return publisher
+
+    def sender(self, topic: str, kind: Any = Float64MultiArray, node: Node = None) -> Send:
+        send: Send = self.publisher(topic, kind, node=node).handle.publish_raw
+        return send
+
+    def waiter(self, inboxes: Sequence[Inbox]) -> Callable[[float], bool]:
+        """A function that waits up to some seconds for any of these to hold a sample, and says if one does."""
+        wait_set = rclpy_implementation.WaitSet(len(inboxes), 0, 0, 0, 0, 0, self.context.handle)
+
+        def wait(seconds: float) -> bool:
+            wait_set.clear_entities()
+            for inbox in inboxes:
+                wait_set.add_subscription(inbox.handle)
+            wait_set.wait(max(int(seconds * 1e9), 0))
+            return bool(wait_set.get_ready_entities("subscription"))
+
+        return wait
+
+    def serve(self) -> None:
+        self._alarm = self.node.create_guard_condition(lambda: None)
+        self._executor.add_node(self.node)
+        self._thread = threading.Thread(target=self._spin, daemon=True)
+        self._thread.start()
+
+    def _spin(self) -> None:
+        while not self._closing:
+            self._executor.spin_once()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        deadline = time.monotonic() + LAST_WORDS
+        for publisher in self._publishers:
+            publisher.wait_for_all_acked(Duration(seconds=max(deadline - time.monotonic(), 0)))
+        self._closing = True
+        if self._thread:
+            self._alarm.trigger()
+            self._thread.join()
+        self._executor.shutdown()
+        for node in self._nodes:
+            node.destroy_node()
+        self.context.shutdown()

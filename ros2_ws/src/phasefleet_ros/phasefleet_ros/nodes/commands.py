@@ -1,0 +1,40 @@
+"""The topics of a robot's base, in whichever types the fleet file gives them."""
+
+from typing import Any
+
+from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import Imu
+
+from phasefleet.fleet.fleet import Fleet
+from phasefleet_ros.logic import cdr
+from phasefleet_ros.topics import Topics
+
+SOURCE_TYPES = {"pose_stamped": PoseStamped, "odometry": Odometry, "imu": Imu}
+
+
+class CommandTopic:
+    def __init__(self, fleet: Fleet, index: int, backend: str, lockstep: bool = False) -> None:
+        name, robot, topics = fleet.roster.names[index], fleet.roster[index], Topics(fleet.settings.namespace)
+        # A simulation keeps to the robot's own namespace, whatever topics the real base has.
+        self.name = topics.under(name, robot.cmd_vel_topic if backend == "real" else "cmd_vel")
+        self.odometry = topics.under(name, robot.odom_topic if backend == "real" else "odom")
+        self.stamped = lockstep or robot.command == "twist_stamped"
+        self.type: Any = TwistStamped if self.stamped else Twist
+        self._write = cdr.Stamped(cdr.TWIST, topics.frame(name, "base_link"))
+
+    def encode(self, stamp: int, speed: float, turn_rate: float) -> bytes:
+        return self._write(stamp, speed, turn_rate) if self.stamped else cdr.twist(speed, turn_rate)
+
+    def decode(self, data: bytes) -> tuple[int, float, float] | None:
+        """The stamp, speed and turn rate; None if they hold NaN."""
+        return cdr.read_twist(data, self.stamped)
+
+
+def tick_length(fleet: Fleet) -> int:
+    """In lockstep, stamps count ticks of this many nanoseconds."""
+    return max(round(fleet.period * cdr.NANO), 1)
+
+
+def type_name(kind: Any) -> str:
+    return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"

@@ -1,0 +1,123 @@
+"""The driver of one serial robot: `cmd_vel` in; `odom`, `battery` and diagnostics out."""
+
+import math
+import time
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import BatteryState
+
+from phasefleet.control.elementary import phasor
+from phasefleet.errors import InputError
+from phasefleet.fleet.robot import SERIAL_TYPES
+from phasefleet_hardware.driver import CONNECT_TIMEOUT, Driver, Reading
+from phasefleet_ros.logic import cdr
+from phasefleet_ros.logic.locator import compose, inverse
+from phasefleet_ros.logic.messages import NEVER, Base
+from phasefleet_ros.nodes.display import diagnostic, header
+from phasefleet_ros.nodes.runtime import Runtime
+from phasefleet_ros.plan import emulated_port
+
+# All in seconds.
+BEACON_EVERY, DIAGNOSE_EVERY = 0.2, 1.0
+CLEARING = 0.3  # for a cleared hazard to leave the readings
+# After a gap in which motion went uncounted, odometry reads exactly 0 for this long, which tells the agent.
+ZERO_FOR = 0.5
+
+ORIGIN = cdr.Pose(0j, 0.0)
+
+
+class DriverLoop:
+    def __init__(self, runtime: Runtime, index: int, driver: Driver) -> None:
+        bus, topics, name = runtime.bus, runtime.topics, driver.name
+        self._runtime, self._driver, self._topic = runtime, driver, runtime.command_topic(index)
+        self._commands = bus.subscribe(self._topic.name, self._topic.type)
+        self._send_odometry = bus.sender(self._topic.odometry, Odometry)
+        self._send_beacon = bus.sender(topics.under(name, "base"))
+        self._battery = bus.publisher(topics.under(name, "battery"), BatteryState)
+        self._diagnostics = bus.publisher("/diagnostics", DiagnosticArray, depth=10)
+        self._write = cdr.odometry_writer(topics.frame(name, "odom"), topics.frame(name, "base_link"))
+        self._to_odometry, self._zero_until, self._resets = ORIGIN, 0.0, -1
+        self._measured_at = self._beacon_at = self._diagnosed_at = self._cleared_at = 0.0
+        self._hazard_epoch, self._told = NEVER, ""
+
+    def run(self) -> None:
+        runtime = self._runtime
+        wait, began = runtime.bus.waiter([self._commands]), time.monotonic()
+        patience = CONNECT_TIMEOUT if runtime.backend == "real" else runtime.fleet.lifetimes.start
+        while runtime.goes_on:
+            wait(min(runtime.fleet.period, 0.05) / 2)
+            if data := self._commands.take():
+                self._driver.command(*(self._topic.decode(data) or (0, math.nan, math.nan))[1:])
+            now, reading = runtime.listen(), self._driver.read()
+            if reading.connected and reading.measured_at > self._measured_at:
+                self._publish_odometry(now, reading)
+            # A robot that fails at the start ends the run. Later, it is waited for.
+            never_heard = not self._measured_at and now - began > patience
+            if never_heard and not (runtime.uplink.epoch or runtime.fleet.settings.allow_missing):
+                self._driver.wait_connected(0)
+            self._follow_hazard(now, reading)
+            self._tell(now, reading)
+
+    def _publish_odometry(self, now: float, reading: Reading) -> None:
+        self._measured_at, age = reading.measured_at, min(now - reading.measured_at, 0.1)
+        if reading.resets != self._resets:
+            self._resets, self._zero_until = reading.resets, now + ZERO_FOR
+            self._to_odometry = inverse(cdr.Pose(reading.position, reading.heading))
+        position = reading.position + reading.speed * age * phasor(reading.heading)
+        pose = compose(self._to_odometry, cdr.Pose(position, reading.heading + reading.turn_rate * age))
+        planar = cdr.planar(ORIGIN if now < self._zero_until else pose)
+        self._send_odometry(self._write(time.time_ns(), *planar, reading.speed, reading.turn_rate))
+
+    def _follow_hazard(self, now: float, reading: Reading) -> None:
+        """A hazard belongs to the epoch in which it struck, and the operator's resume begins the next."""
+        uplink, before = self._runtime.uplink, self._hazard_epoch
+        if NEVER < self._hazard_epoch < uplink.epoch:
+            self._driver.clear()
+            self._hazard_epoch, self._cleared_at = NEVER, now
+        elif reading.hazard and now - self._cleared_at > CLEARING and uplink.beat:
+            self._hazard_epoch = uplink.epoch
+        if now - self._beacon_at > BEACON_EVERY or self._hazard_epoch != before:
+            self._beacon_at = now
+            ready = reading.connected and now >= self._zero_until
+            self._send_beacon(cdr.numbers(Base(uplink.fingerprint, ready, self._hazard_epoch)))
+
+    def _tell(self, now: float, reading: Reading) -> None:
+        name, trouble = self._driver.name, reading.hazard or reading.problem or ""
+        if (
+            trouble != self._told
+            and (self._measured_at or now - self._diagnosed_at > DIAGNOSE_EVERY)
+            and trouble != "connecting"
+        ):
+            self._told = trouble
+            self._runtime.announce(
+                "hazard" if reading.hazard else "link", f"{name}: {trouble or 'all is well again'}"
+            )
+        if now - self._diagnosed_at > DIAGNOSE_EVERY:
+            self._diagnosed_at, stamp = now, header(self._runtime, "")
+            level = DiagnosticStatus.ERROR if trouble else DiagnosticStatus.OK
+            status = diagnostic(f"{name} driver", level, trouble or "connected", reading.counters)
+            self._diagnostics.publish(DiagnosticArray(header=stamp, status=[status]))
+            if reading.battery is not None:
+                unknown = dict.fromkeys(
+                    ("temperature", "current", "charge", "capacity", "design_capacity", "percentage"),
+                    math.nan,
+                )
+                self._battery.publish(
+                    BatteryState(header=stamp, voltage=reading.battery, present=True, **unknown)
+                )
+
+
+def main(runtime: Runtime) -> None:
+    index, fleet = runtime.robots()[0], runtime.fleet
+    name, robot = fleet.roster.names[index], fleet.roster[index]
+    if runtime.backend == "ros" or robot.type not in SERIAL_TYPES:
+        raise InputError(
+            f"a driver serves a serial make on emulated or real, not a {robot.type} on {runtime.backend}"
+        )
+    port = robot.port if runtime.backend == "real" else emulated_port(fleet, runtime.session, name)
+    baud = robot.baud if runtime.backend == "real" else None
+    with Driver(name, robot.type, str(port), robot.make, baud, fleet.lifetimes.command) as driver:
+        loop = DriverLoop(runtime, index, driver)
+        runtime.bus.serve()
+        loop.run()

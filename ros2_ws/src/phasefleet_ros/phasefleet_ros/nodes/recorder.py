@@ -1,0 +1,151 @@
+"""The recorder: the trace, the events, the bag, and at the end the summary and the picture.
+
+It is a process of its own, so a slow or full disk never reaches the robots.
+"""
+
+import math
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Odometry
+from rclpy.serialization import deserialize_message
+from std_msgs.msg import Float64MultiArray, String
+
+from phasefleet.errors import RunError
+from phasefleet.fleet.saving import fingerprint
+from phasefleet.results import measures
+from phasefleet.results.bag import BagWriter
+from phasefleet.results.folder import BAG, EVENTS, MANIFEST, TRACE, RunFolder, new_folder
+from phasefleet.results.trace import ROBOT_FIELDS, TraceWriter, frame_type, read_trace
+from phasefleet_ros.logic import cdr
+from phasefleet_ros.logic.messages import Frame, Phase, Shown, head
+from phasefleet_ros.nodes.commands import type_name
+from phasefleet_ros.nodes.definitions import definition
+from phasefleet_ros.nodes.runtime import Runtime
+from phasefleet_ros.topics import EVENTS_KEPT, FRAMES_KEPT
+
+FLUSH_EVERY = 0.25  # s
+# Past this the bag holds only the fleet's topics, whose frames have every robot in them.
+MOST_ROBOTS_IN_FULL = 16
+
+
+class Recorder:
+    def __init__(self, runtime: Runtime, folder: RunFolder) -> None:
+        self._runtime, self._folder, self._fleet = runtime, folder, runtime.fleet
+        self._own = (float(fingerprint(self._fleet)), float(runtime.session))
+        self._trace = TraceWriter(folder.path / TRACE, self._fleet.size)
+        self._bag = BagWriter(folder.path / BAG) if self._fleet.settings.record else None
+        topics = runtime.topics
+        self._frames = self._listen(topics.fleet("frame"), Float64MultiArray, FRAMES_KEPT, kept=True)
+        self._events = self._listen(topics.fleet("events"), String, EVENTS_KEPT, kept=True)
+        self._others = [self._listen(topic, kind, FRAMES_KEPT) for topic, kind in self._bagged().items()]
+        self._tick, self._tick_rate, self.done = -1.0, math.nan, False
+
+    def _bagged(self) -> dict[str, Any]:
+        runtime, topics = self._runtime, self._runtime.topics
+        bagged = {"/diagnostics": DiagnosticArray, topics.fleet("heartbeat"): Float64MultiArray}
+        for index, name in enumerate(
+            self._fleet.roster.names if self._fleet.size <= MOST_ROBOTS_IN_FULL else ()
+        ):
+            commands = runtime.command_topic(index)
+            bagged |= {commands.name: commands.type, commands.odometry: Odometry}
+            bagged |= {
+                topics.under(name, "pose"): PoseStamped,
+                topics.under(name, "state"): Float64MultiArray,
+            }
+        return bagged if self._bag else {}
+
+    def _listen(self, topic: str, kind: Any, depth: int, kept: bool = False) -> tuple[Any, int]:
+        channel = self._bag.add_topic(topic, type_name(kind), definition(kind)) if self._bag else 0
+        return self._runtime.bus.subscribe(topic, kind, depth, kept), channel
+
+    def _take(self, source: tuple[Any, int]) -> list[bytes]:
+        taken = list(source[0].take_all())
+        if self._bag:
+            for data, received in taken:
+                self._bag.write(source[1], received, data)
+        return [data for data, _ in taken]
+
+    def fresh_frames(self, messages: list[bytes]) -> list[tuple[float, ...]]:
+        fresh = []
+        for values in map(cdr.read_numbers, messages):
+            frame = head(Frame, values)
+            if frame and frame.fleet == self._own[0] and self._own[1] in (0, frame.session):
+                self.done |= frame.phase == Phase.DONE
+                if (
+                    frame.tick > self._tick
+                    and len(values) == len(frame) + len(Shown._fields) * self._fleet.size
+                ):
+                    self._tick, self._tick_rate = frame.tick, frame.tick_rate
+                    fresh.append(values)
+        return fresh
+
+    def write(self) -> None:
+        if fresh := self.fresh_frames(self._take(self._frames)):
+            table = np.array(fresh)
+            shown = table[:, len(Frame._fields) :].reshape(len(table), self._fleet.size, -1)
+            column = dict(zip(Shown._fields, np.moveaxis(shown, -1, 0), strict=True))
+            frames = np.zeros(len(table), frame_type(self._fleet.size))
+            for name in ROBOT_FIELDS:
+                frames[name] = column[name]
+            frames["time"] = table[:, Frame._fields.index("tick")] / self._fleet.settings.rate
+            frames["order"], frames["held"] = measures.order(column["heading"]), column["hold"]
+            frames["state"] = np.stack([column["first_state"], column["second_state"]], axis=-1)
+            self._trace.append(frames)
+        if events := self._take(self._events):
+            with (self._folder.path / EVENTS).open("a", encoding="utf-8") as file:
+                file.writelines(
+                    " ".join(deserialize_message(data, String).data.splitlines()) + "\n" for data in events
+                )
+        for source in self._others:
+            self._take(source)
+        if self._bag:
+            self._bag.flush()
+
+    def finish(self) -> None:
+        self._trace.close()
+        if self._bag:
+            self._bag.close()
+        frames = read_trace(self._folder.path / TRACE)
+        if not len(frames):
+            return
+        self._folder.save_summary(
+            self._folder.summarise(frames, None if math.isnan(self._tick_rate) else self._tick_rate)
+        )
+        if self._fleet.settings.record:
+            from phasefleet.report.picture import draw_picture
+
+            self._runtime.log.info(f"the picture of the run is {draw_picture(self._folder)}")
+        else:
+            for name in (TRACE, EVENTS):
+                (self._folder.path / name).unlink(missing_ok=True)
+
+
+def open_folder(runtime: Runtime) -> RunFolder:
+    """The folder that the launcher has begun, or a new one."""
+    out = runtime.parameter(
+        "out", "", "A new or empty folder for the results. By default one under ./results."
+    )
+    if out and Path(out, MANIFEST).exists() and not Path(out, TRACE).exists():
+        return RunFolder.open(out)
+    return RunFolder.begin(new_folder(out or None, runtime.fleet), runtime.fleet, runtime.backend)
+
+
+def main(runtime: Runtime) -> None:
+    folder = open_folder(runtime)
+    runtime.bus.serve()
+    try:
+        recorder = Recorder(runtime, folder)
+        while not (recorder.done or runtime.is_ending()):
+            time.sleep(FLUSH_EVERY)
+            recorder.write()
+        recorder.write()
+        recorder.finish()
+    except OSError as error:
+        raise RunError(
+            f"the recording in {folder.path} has stopped ({error.strerror}); the robots are unaffected"
+        ) from None

@@ -1,0 +1,101 @@
+"""What every node has: described parameters, its fleet, and a flag that says when to end."""
+
+import json
+import time
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor
+from std_msgs.msg import String
+
+from phasefleet.errors import InputError, suggest
+from phasefleet.fleet.fleet import Fleet
+from phasefleet.fleet.load import load
+from phasefleet_ros.logic import cdr
+from phasefleet_ros.logic.uplink import Uplink
+from phasefleet_ros.nodes.bus import Bus
+from phasefleet_ros.nodes.commands import CommandTopic
+from phasefleet_ros.suitability import check_backend
+from phasefleet_ros.topics import EVENTS_KEPT, Topics
+
+# ROS reads an unquoted parameter as YAML 1.1, where these are not names but truth values.
+TRUTH_WORDS = {True: ("y", "yes", "on", "true"), False: ("n", "no", "off", "false")}
+
+
+class Runtime:
+    def __init__(self, bus: Bus, is_ending: Callable[[], bool]) -> None:
+        self.bus, self.is_ending, self.log = bus, is_ending, bus.node.get_logger()
+        self._path = self.parameter("fleet", "", "The fleet file.")
+        self.backend = self.parameter("backend", "ros", "ros, emulated or real. Only real leaves loopback.")
+        self.lockstep = self.parameter("lockstep", False, "Tick together, repeatably, off the clock.")
+        self.session = self.parameter(
+            "session", 0, "Nodes given the same number, other than 0, obey no others."
+        )
+
+    def parameter(self, name: str, default: Any, description: str) -> Any:
+        """Declare and read one that cannot change."""
+        descriptor = ParameterDescriptor(
+            description=description, read_only=True, dynamic_typing=name == "robot"
+        )
+        return self.bus.node.declare_parameter(name, default, descriptor).value
+
+    @cached_property
+    def fleet(self) -> Fleet:
+        if not self._path:
+            raise InputError("name the fleet file: --ros-args -p fleet:=FILE")
+        fleet = load(self._path)
+        check_backend(fleet, self.backend, self.lockstep)
+        return fleet
+
+    @cached_property
+    def topics(self) -> Topics:
+        return Topics(self.fleet.settings.namespace)
+
+    @cached_property
+    def uplink(self) -> Uplink:
+        self.heartbeats = self.bus.subscribe(self.topics.fleet("heartbeat"))
+        return Uplink(self.fleet, self.session, self.lockstep)
+
+    def listen(self) -> float:
+        """Take the newest heartbeat. Returns the time on the monotonic clock."""
+        uplink, now = self.uplink, time.monotonic()
+        if taken := self.heartbeats.take_timed(now):
+            uplink.hear(cdr.read_numbers(taken[0]), taken[1])
+        return now
+
+    @property
+    def goes_on(self) -> bool:
+        return not (self.is_ending() or self.uplink.done)
+
+    def command_topic(self, robot: int) -> CommandTopic:
+        return CommandTopic(self.fleet, robot, self.backend, self.lockstep)
+
+    def robots(self) -> list[int]:
+        """The robots that the `robot` parameter names."""
+        names = list(self.fleet.roster.names)
+        given = self.parameter(
+            "robot", "", "The robot's name, or several with commas. By default the namespace's."
+        )
+        if isinstance(given, bool):
+            given = next((name for name in names if name.lower() in TRUTH_WORDS[given]), given)
+        wanted = [name.strip() for name in str(given or Path(self.bus.node.get_namespace()).name).split(",")]
+        for name in wanted:
+            if name not in names:
+                raise InputError(
+                    f"the fleet has no robot '{name}'; set -p robot:=NAME, and {suggest(name, names)}"
+                )
+        return [names.index(name) for name in wanted]
+
+    @cached_property
+    def _events(self) -> Any:
+        return self.bus.publisher(self.topics.fleet("events"), String, EVENTS_KEPT, kept=True)
+
+    def publish_event(self, event: dict[str, object]) -> None:
+        self._events.publish(String(data=json.dumps(event)))
+        self.log.info(str(event["detail"]))
+
+    def announce(self, event: str, detail: str) -> None:
+        seconds = self.uplink.tick(time.monotonic()) / self.fleet.settings.rate
+        self.publish_event({"time": seconds, "event": event, "detail": detail})

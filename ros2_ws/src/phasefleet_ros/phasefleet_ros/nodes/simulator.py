@@ -1,0 +1,119 @@
+"""The simulator: every simulated body, with `cmd_vel` in and `odom` out."""
+
+import time
+
+from nav_msgs.msg import Odometry
+
+from phasefleet.fleet.starts import Starts, own_start
+from phasefleet_ros.logic import cdr
+from phasefleet_ros.logic.bodies import SimulatedBody
+from phasefleet_ros.logic.clock import BODIES_AT, LONGEST_SLEEP, tick_at
+from phasefleet_ros.logic.messages import Truth, flat
+from phasefleet_ros.nodes.commands import tick_length
+from phasefleet_ros.nodes.runtime import Runtime
+from phasefleet_ros.suitability import is_simulated
+
+
+class Wiring:
+    def __init__(self, runtime: Runtime, index: int, start: Starts) -> None:
+        self.index, self.name = index, runtime.fleet.roster.names[index]
+        self.body, self._topic = SimulatedBody(runtime.fleet, index, start), runtime.command_topic(index)
+        self.commands, self.stamp, self.dropped = (
+            runtime.bus.subscribe(self._topic.name, self._topic.type),
+            0,
+            0,
+        )
+        self._send = runtime.bus.sender(self._topic.odometry, Odometry)
+        self._write = cdr.odometry_writer(
+            *(runtime.topics.frame(self.name, frame) for frame in ("odom", "base_link"))
+        )
+        self._runtime = runtime
+
+    def obey(self, now: float) -> None:
+        if taken := self.commands.take_timed(now):
+            if command := self._topic.decode(taken[0]):
+                self.stamp = command[0]
+                self.body.command(command[1], command[2], taken[1])
+            else:
+                self.dropped += 1
+                if self.dropped.bit_count() == 1:
+                    self._runtime.announce(
+                        "dropped", f"{self.name} has dropped {self.dropped} command(s) holding NaN"
+                    )
+
+    def report(self, tick: int, stamp: int) -> None:
+        body = self.body.body
+        self._send(self._write(stamp, *cdr.planar(self.body.odometry(tick)), body.speed, body.turn_rate))
+
+
+class Simulator:
+    def __init__(self, runtime: Runtime) -> None:
+        fleet, start = runtime.fleet, own_start(runtime.fleet)
+        self._runtime, self._uplink, self._fleet = runtime, runtime.uplink, fleet
+        simulated = [
+            index for index in range(fleet.size) if is_simulated(fleet.roster[index], runtime.backend)
+        ]
+        self._wirings = [Wiring(runtime, index, start) for index in simulated]
+        self._send_truth = runtime.bus.sender(runtime.topics.fleet("truth"))
+        self._tick = 0  # whose starting poses the bodies are in
+
+    def _obey(self) -> float:
+        now = self._runtime.listen()
+        for wiring in self._wirings:
+            wiring.obey(now)
+        return now
+
+    def _step(self, now: float) -> None:
+        for wiring in self._wirings:
+            wiring.body.step(now, self._fleet.period, self._tick)
+        self._tick += 1
+
+    def _report(self, stamp: int) -> None:
+        # Until its own supervisor has looked around, this odometry might reach a real robot's listeners.
+        if self._runtime.session and self._uplink.beat is None:
+            return
+        truths = [Truth()] * self._fleet.size
+        for wiring in self._wirings:
+            wiring.report(self._tick, stamp)
+            truths[wiring.index] = wiring.body.truth()
+        self._send_truth(cdr.numbers(flat((self._uplink.fingerprint, self._tick), truths)))
+
+    def run_by_clock(self) -> None:
+        stepped, paused = time.monotonic(), True
+        while self._runtime.goes_on:
+            now, before = self._obey(), self._tick
+            fleet_time, beat = self._uplink.time(now), self._uplink.beat
+            if fleet_time is None or beat is None:
+                for wiring in self._wirings:
+                    wiring.body.step(now, now - stepped, None)
+                paused = True
+            elif (
+                due := min(tick_at(self._fleet, fleet_time, BODIES_AT), self._fleet.ticks - 1)
+            ) >= beat.since:
+                self._tick, paused = max(self._tick, due) if paused else self._tick, False
+                while self._tick <= due:
+                    self._step(now)
+            stepped = now
+            if paused or self._tick != before:
+                self._report(time.time_ns())
+            time.sleep(self._uplink.sleep_time(time.monotonic(), BODIES_AT))
+
+    def run_in_lockstep(self) -> None:
+        """A command's stamp is the tick that it lasts until, and odometry's the tick that it begins."""
+        wait = self._runtime.bus.waiter([wiring.commands for wiring in self._wirings])
+        length, reported = tick_length(self._runtime.fleet), 0.0
+        while self._runtime.goes_on:
+            now = self._obey()
+            commanded = all(wiring.stamp == (self._tick + 1) * length for wiring in self._wirings)
+            if commanded:
+                self._step(0.0)  # no command grows stale
+            if commanded or now - reported > 2 * LONGEST_SLEEP:
+                reported = now
+                self._report(self._tick * length)
+            wait(LONGEST_SLEEP)
+
+
+def main(runtime: Runtime) -> None:
+    simulator = Simulator(runtime)
+    runtime.bus.serve()
+    simulator.run_in_lockstep() if runtime.lockstep else simulator.run_by_clock()

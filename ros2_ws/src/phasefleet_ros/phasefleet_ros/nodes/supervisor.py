@@ -1,0 +1,160 @@
+"""The supervisor: the heartbeat, the stop and resume services, and the fleet's one tunable parameter."""
+
+import threading
+import time
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from std_srvs.srv import Trigger
+
+from phasefleet.errors import InputError
+from phasefleet.fleet.tuning import present_gain
+from phasefleet_ros.logic import cdr
+from phasefleet_ros.logic.clock import LONGEST_SLEEP, SUPERVISOR_AT, sleep_time
+from phasefleet_ros.logic.messages import Phase
+from phasefleet_ros.logic.overseer import Overseer
+from phasefleet_ros.network import claim_fleet
+from phasefleet_ros.nodes.display import Display
+from phasefleet_ros.nodes.rivals import check_names_are_free
+from phasefleet_ros.nodes.runtime import Runtime
+from phasefleet_ros.topics import FRAMES_KEPT
+
+# All in seconds.
+LOOK_AROUND = 1.0  # for other fleets and real bases, before the first heartbeat
+SLOW_EVERY = 0.5
+FAREWELL = 0.4  # for which the end is repeated, since heartbeats may be lost
+
+
+class Supervisor:
+    def __init__(self, runtime: Runtime) -> None:
+        go = runtime.parameter("go", False, "On real, start once every robot is ready, without the operator.")
+        self._recorded = runtime.parameter("recorded", False, "Do not start before the recorder listens.")
+        bus, topics, fleet = runtime.bus, runtime.topics, runtime.fleet
+        self._runtime, self._began = runtime, time.monotonic()
+        self._overseer = Overseer(fleet, runtime.backend, self._began, runtime.session, runtime.lockstep, go)
+        self._lock = threading.Lock()  # between the loop and the services' thread
+        self._statuses = [bus.subscribe(topics.under(name, "status")) for name in fleet.roster.names]
+        self._truth = bus.subscribe(topics.fleet("truth"), depth=16)
+        self._send_heartbeat, self._send_ledger = (
+            bus.sender(topics.fleet(leaf)) for leaf in ("heartbeat", "ledger")
+        )
+        self._frames = bus.publisher(topics.fleet("frame"), depth=FRAMES_KEPT, kept=True)
+        self._display = Display(runtime, self._overseer)
+        self._slow_due = self._beat_at = 0.0
+        self._checked = False
+        bus.node.create_service(Trigger, topics.fleet("stop"), self._stop)
+        bus.node.create_service(Trigger, topics.fleet("resume"), self._resume)
+        description = (
+            "The policy's gain. A change is checked for stability, then reaches all robots at one tick."
+        )
+        bus.node.declare_parameter(
+            "gain", present_gain(fleet), ParameterDescriptor(description=description, dynamic_typing=True)
+        )
+        bus.node.add_on_set_parameters_callback(self._tune)
+        if bus.node.get_parameter("gain").value != present_gain(fleet):
+            self._overseer.tune(float(bus.node.get_parameter("gain").value))
+
+    def _stop(self, request: Any, response: Any) -> Any:
+        with self._lock:
+            response.success, response.message = True, self._overseer.stop("the operator stopped it")
+            self._beat(time.monotonic())
+        return response
+
+    def _resume(self, request: Any, response: Any) -> Any:
+        with self._lock:
+            try:
+                if not self._checked:
+                    raise InputError("the supervisor has only just started; try again")
+                response.success, response.message = True, self._overseer.resume(time.monotonic())
+            except InputError as error:
+                response.success, response.message = False, str(error)
+        return response
+
+    def _tune(self, parameters: list[Any]) -> SetParametersResult:
+        try:
+            for gain in (parameter.value for parameter in parameters if parameter.name == "gain"):
+                if type(gain) not in (int, float):
+                    raise InputError(f"the gain must be a number, not {gain!r}")
+                with self._lock:
+                    self._overseer.tune(float(gain))
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    def _beat(self, now: float) -> None:
+        if self._checked:
+            self._beat_at = now
+            self._send_heartbeat(cdr.numbers(self._overseer.heartbeat(now)))
+
+    def _collect(self, now: float) -> None:
+        to_wall = time.time() - time.monotonic()
+        for robot, inbox in enumerate(self._statuses):
+            if taken := inbox.take_timed(now):
+                self._overseer.hear(robot, cdr.read_numbers(taken[0]), taken[1], taken[1] + to_wall)
+        while values := self._truth.numbers():
+            self._overseer.roll.hear_truth(values)
+
+    def _step(self) -> None:
+        overseer, now = self._overseer, time.monotonic()
+        self._collect(now)
+        frame = overseer.advance(now)
+        if frame or not self._runtime.lockstep or now - self._beat_at > 2 * LONGEST_SLEEP:
+            self._beat(time.monotonic())
+        if frame:
+            self._frames.publish(cdr.numbers(frame))
+        self._display.draw(now)
+        if now >= self._slow_due or overseer.events:
+            self._slow_due = now + (SLOW_EVERY if overseer.epoch else LONGEST_SLEEP * 4)
+            self._housekeep(now)
+
+    def _housekeep(self, now: float) -> None:
+        overseer = self._overseer
+        if now - self._began > LOOK_AROUND and (overseer.phase <= Phase.READY or not self._checked):
+            check_names_are_free(self._runtime)
+            self._checked = True
+            overseer.consider_start(now, self._recorder_listens())
+        if self._checked:
+            self._send_ledger(cdr.numbers(overseer.ledger()))
+        if overseer.phase not in (Phase.RUNNING, Phase.DONE):
+            self._frames.publish(cdr.numbers(overseer.frame(now)))
+        self._display.diagnose(now, bool(overseer.events))
+        self._tell()
+
+    def _tell(self) -> None:
+        while self._overseer.events:
+            self._runtime.publish_event(self._overseer.events.pop(0))
+
+    def _recorder_listens(self) -> bool:
+        listeners = self._runtime.bus.node.get_subscriptions_info_by_topic(self._frames.topic_name)
+        return not self._recorded or any(listener.node_name == "recorder" for listener in listeners)
+
+    def run(self) -> None:
+        runtime, overseer = self._runtime, self._overseer
+        wait = runtime.bus.waiter([*self._statuses, self._truth])
+        try:
+            while not runtime.is_ending() and overseer.phase != Phase.DONE:
+                with self._lock:
+                    self._step()
+                if runtime.lockstep:
+                    wait(LONGEST_SLEEP)
+                else:
+                    time.sleep(sleep_time(runtime.fleet, overseer.time(time.monotonic()), SUPERVISOR_AT))
+        finally:
+            self._end()
+
+    def _end(self) -> None:
+        with self._lock:
+            self._overseer.finish()
+            self._tell()
+            self._frames.publish(cdr.numbers(self._overseer.frame(time.monotonic())))
+        deadline = time.monotonic() + FAREWELL * self._checked
+        while (now := time.monotonic()) < deadline:
+            self._beat(now)
+            time.sleep(LONGEST_SLEEP / 2)
+
+
+def main(runtime: Runtime) -> None:
+    with claim_fleet(runtime.topics.fleet(), runtime.backend):
+        supervisor = Supervisor(runtime)
+        runtime.bus.serve()
+        supervisor.run()

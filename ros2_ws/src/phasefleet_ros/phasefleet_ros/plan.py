@@ -1,0 +1,101 @@
+"""The one function that turns a fleet and a backend into processes. `phasefleet run` and the launch file use it."""
+
+import json
+import os
+import secrets
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from phasefleet.fleet.fleet import Fleet
+from phasefleet.fleet.robot import SERIAL_TYPES
+from phasefleet.fleet.saving import FLEET_FILE, fingerprint, save_fleet
+from phasefleet.results.folder import PathLike, RunFolder, new_folder
+from phasefleet_ros import network
+from phasefleet_ros.suitability import check_backend, hosted, is_simulated
+from phasefleet_ros.topics import Topics
+
+# A process costs about 70 MB, and the time for all to find each other grows with the square of their number.
+MOST_SEPARATE_AGENTS = 40
+
+
+@dataclass(frozen=True)
+class Process:
+    node: str
+    label: str  # such as `agent ada`
+    command: list[str]
+
+
+@dataclass(frozen=True)
+class Plan:
+    processes: list[Process]
+    environment: dict[str, str]
+    folder: Path  # holds the resolved fleet that the nodes read, and the results if this host records them
+    session: int
+
+
+def make_plan(
+    fleet: Fleet,
+    backend: str,
+    out: PathLike | None,
+    lockstep: bool = False,
+    go: bool = False,
+    host: str | None = None,
+) -> Plan:
+    """Checks that the fleet can start, and begins its folder.
+
+    With `host`, only the robots of that host are planned. Without, the supervisor, the recorder and the rest.
+    """
+    check_backend(fleet, backend, lockstep)
+    network.require_ros()
+    robots, topics = hosted(fleet, backend, host), Topics(fleet.settings.namespace)
+    if host is None:
+        with network.claim_fleet(topics.fleet(), backend):
+            folder = RunFolder.begin(new_folder(out, fleet), fleet, backend).path.resolve()
+    else:
+        folder = save_fleet(fleet, new_folder(out, fleet), with_graph=False).parent.resolve()
+    # Hosts are started apart, so they cannot share a session; their fleet files' fingerprints must agree instead.
+    session = 0 if backend == "real" else secrets.randbits(31) + 1
+    common = {"fleet": str(folder / FLEET_FILE), "backend": backend, "lockstep": lockstep, "session": session}
+
+    def process(node: str, served: list[int] | None = None, **parameters: object) -> Process:
+        names = [fleet.roster.names[robot] for robot in served or ()]
+        namespace = topics.under(*names) if len(names) == 1 else topics.fleet()
+        command = [sys.executable, "-m", "phasefleet_ros", node, "--ros-args", "-r", f"__ns:={namespace}"]
+        if len(names) > 1:
+            command += ["-r", f"__node:=agents_from_{names[0]}"]
+        for name, value in (common | parameters | ({"robot": ",".join(names)} if names else {})).items():
+            command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+        return Process(
+            node, " ".join([node, *names[:1], *[f"to {name}" for name in names[1:][-1:]]]), command
+        )
+
+    processes = (
+        [] if host else [process("supervisor", go=go, recorded=True), process("recorder", out=str(folder))]
+    )
+    physical = [robot for robot in robots if not is_simulated(fleet.roster[robot], backend)]
+    if len(physical) < len(robots):
+        processes.append(process("simulator"))
+    if physical and backend == "emulated":
+        processes.append(process("emulators"))
+    processes += [
+        process("driver" if fleet.roster[robot].type in SERIAL_TYPES else "watchdog", [robot])
+        for robot in physical
+    ]
+    processes += [process("agent", crew) for crew in _crews(fleet, robots)]
+    environment = (
+        dict(os.environ) | {network.OPEN: "1"} if backend == "real" else network.confined(os.environ)
+    )
+    return Plan(processes, environment | {network.PARENT: str(os.getpid())}, folder, session)
+
+
+def _crews(fleet: Fleet, robots: list[int]) -> list[list[int]]:
+    usual = len(robots) if len(robots) <= MOST_SEPARATE_AGENTS else min(len(os.sched_getaffinity(0)), 16)
+    count = min(fleet.settings.processes or usual, len(robots))
+    return [robots[len(robots) * crew // count : len(robots) * (crew + 1) // count] for crew in range(count)]
+
+
+def emulated_port(fleet: Fleet, session: int, robot: str) -> Path:
+    """Where an emulator's pseudo-terminal is linked. The fleet file's `port` is never opened on `emulated`."""
+    return Path(tempfile.gettempdir(), f"phasefleet-{os.getuid()}-{fingerprint(fleet):x}-{session}", robot)
