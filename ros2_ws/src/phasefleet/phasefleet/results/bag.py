@@ -1,5 +1,6 @@
 """A rosbag2 folder in MCAP, written without ROS so that it can also be repaired anywhere."""
 
+import fcntl
 import struct
 from collections import Counter
 from pathlib import Path
@@ -21,6 +22,7 @@ class BagWriter:
     def __init__(self, folder: Path, data: str = DATA) -> None:
         folder.mkdir(exist_ok=True)
         self._folder, self._file = folder, (folder / data).open("wb")
+        fcntl.flock(self._file, fcntl.LOCK_EX)  # tells `repair_bag` that the bag is still being written
         self._writer = Writer(self._file)
         self._writer.start(profile="ros2")
         self._schemas: dict[str, int] = {}
@@ -89,8 +91,12 @@ def repair_bag(folder: Path) -> None:
         return
     schemas: dict[int, Schema] = {}
     channels: dict[int, int] = {}
-    copy = BagWriter(folder, f".{DATA}.draft")
     with (folder / DATA).open("rb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return
+        copy = BagWriter(folder, f".{DATA}.draft")
         try:
             for record in StreamReader(file).records:
                 if isinstance(record, Schema):

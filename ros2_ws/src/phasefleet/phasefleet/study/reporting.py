@@ -7,8 +7,9 @@ from typing import NamedTuple
 from phasefleet.errors import InputError
 from phasefleet.report.page import Page
 from phasefleet.report.run_page import comparison_page, run_page, run_rows
+from phasefleet.results.bag import repair_bag
+from phasefleet.results.folder import BAG, PathLike, RunFolder
 from phasefleet.results.folder import MANIFEST as RUN_MANIFEST
-from phasefleet.results.folder import PathLike, RunFolder
 from phasefleet.study.cells import label, readable_rows
 from phasefleet.study.folder import MANIFEST, SweepFolder
 from phasefleet.study.plots import sweep_plots
@@ -43,6 +44,8 @@ def write_report(paths: Sequence[PathLike], out: PathLike | None = None) -> Path
     sweep, runs = open_folders(paths)
     if out is not None and (Path(out).exists() or not Path(out).parent.is_dir()):
         raise InputError(f"cannot write {out}; name a new file in a folder that exists")
+    for run in runs:
+        repair_bag(run.path / BAG)
     if sweep:
         page = _sweep_page(sweep, runs)
     elif len(runs) == 1:
