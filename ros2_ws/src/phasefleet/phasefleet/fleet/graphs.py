@@ -1,5 +1,6 @@
 """The `graph` section: a family, a file or a list of edges."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -9,7 +10,8 @@ import numpy as np
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from phasefleet.errors import InputError, SettingError, suggest
-from phasefleet.fleet.names import robot_name
+from phasefleet.fleet.document import beside
+from phasefleet.fleet.names import numbering, robot_name
 from phasefleet.fleet.policies import as_section, entry
 from phasefleet.graph.files import GraphFile, from_python, read_graph
 from phasefleet.graph.generators import KINDS, Count
@@ -26,7 +28,7 @@ class FromFile(Section):
 
     def read(self, folder: Path) -> GraphFile:
         try:
-            path = folder / Path(self.file.replace("\\", "/")).expanduser()
+            path = beside(folder, self.file)
             return _read_once(path, self.directed, self.weights, _stamp(path))
         except InputError as error:
             raise SettingError(("graph", "file"), str(error)) from None
@@ -62,7 +64,8 @@ class FromEdges(Section):
         numbered = all(isinstance(end, int) for end in ends)
         return list(dict.fromkeys(map(robot_name, sorted(ends) if numbered else ends)))
 
-    def among(self, number: dict[str, int]) -> Graph:
+    def among(self, names: Sequence[str]) -> Graph:
+        number = numbering(names)
         weights: dict[tuple[int, int], float] = {}
         for index, edge in enumerate(self.edges):
             key = ("graph", "edges", index)
@@ -71,17 +74,19 @@ class FromEdges(Section):
                 raise SettingError(key, f"expected [a, b] or [a, b, weight], got {len(edge)} entries")
             if type(weight) not in (int, float) or not 0 <= weight <= LARGEST:
                 raise SettingError(key, f"the weight is {weight!r}; give a finite number, 0 or more")
-            for name in map(robot_name, edge[:2]):
-                if name not in number:
-                    raise SettingError(key, f"there is no robot '{name}'; {suggest(name, number)}")
-            a, b = (number[robot_name(end)] for end in edge[:2])
+            if any(type(end) not in (int, float, str) or end == "" for end in edge[:2]):
+                raise SettingError(key, f"expected two robots' names or numbers, got {edge[:2]}")
+            a, b = (number(robot_name(end)) for end in edge[:2])
+            if a is None or b is None:
+                name = robot_name(edge[0 if a is None else 1])
+                raise SettingError(key, f"there is no robot '{name}'; {suggest(name, names[:1000])}")
             if a == b:
                 raise SettingError(key, f"{edge[0]} cannot hear itself; remove this edge")
             if weights.setdefault((a, b) if self.directed or a < b else (b, a), weight) != weight:
                 raise SettingError(key, "this edge is repeated with another weight; keep one")
         speakers, listeners = np.array(list(weights), np.int64).reshape(-1, 2).T
         given = np.array(list(weights.values()), float)
-        return Graph.from_edges(len(number), speakers, listeners, given, self.directed)
+        return Graph.from_edges(len(names), speakers, listeners, given, self.directed)
 
 
 class FromPython(Section):

@@ -12,16 +12,19 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field, field_serializer
 
-from phasefleet import limits
 from phasefleet.control.policies import laplacian
 from phasefleet.control.policy import Clock, Policy, Robots, tick_at
 from phasefleet.control.randomness import Address
-from phasefleet.errors import SettingError
+from phasefleet.errors import InputError, SettingError
+from phasefleet.fleet.document import beside, read_bounded
 from phasefleet.settings import key_error
 
 
 class OwnPolicy(Policy):
-    """The base that a file's own `Settings` is joined with."""
+    """A law of your own.
+
+    This is the base that its file's `Settings` is joined with.
+    """
 
     file: str = Field(description="A Python file with `steer`, relative to the fleet file.")
 
@@ -58,16 +61,13 @@ def own_policies(settings: Any) -> list[OwnPolicy]:
 
 
 def own_policy_class(file: object, folder: Path) -> type[Policy]:
-    if not isinstance(file, str) or not file.endswith(".py"):
+    if not isinstance(file, str | Path) or not str(file).endswith(".py"):
         raise key_error("file", f"expected the name of a .py file, got {file!r}")
-    path = folder / Path(file.replace("\\", "/")).expanduser()
     try:
-        with path.open("rb") as opened:
-            source = opened.read(limits.FLEET_FILE_BYTES + 1)
-    except OSError as error:
-        raise key_error("file", f"cannot read {path}: {error.strerror}") from None
-    if len(source) > limits.FLEET_FILE_BYTES:
-        raise key_error("file", f"{path} is past the limit of {limits.FLEET_FILE_BYTES:,} bytes")
+        path = beside(folder, str(file))
+        source = read_bounded(path, "move its data to a module that it imports")
+    except InputError as error:
+        raise key_error("file", str(error)) from None
     # Named for its text, so an edited file is loaded afresh and an unchanged one only once.
     name = f"policy_{hashlib.sha256(source).hexdigest()[:16]}"
     if name not in sys.modules:

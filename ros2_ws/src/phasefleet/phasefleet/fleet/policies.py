@@ -12,13 +12,14 @@ from phasefleet.settings import choose, plain
 
 
 def as_section(data: Any) -> Any:
-    """`policy: rsap` is short for `policy: {kind: rsap}`, and likewise for a graph."""
-    return {"kind": data} if isinstance(data, str) else data
+    """`policy: rsap` is short for `policy: {kind: rsap}`, and `law.py` for `{file: law.py}`. So for a graph."""
+    return {"file" if "." in data else "kind": data} if isinstance(data, str) else data
 
 
 def entry(data: dict[str, Any], key: str, default: Any = None) -> Any:
-    """A section's value for `key`, however the key is spelled."""
-    return next((value for written, value in data.items() if plain(written) == key), default)
+    """A section's value for `key`, however the key is spelled; `default` if it is absent or blank."""
+    found = next((value for written, value in data.items() if plain(written) == key), None)
+    return default if found is None else found
 
 
 def policy_class(data: dict[str, Any]) -> type[Policy]:
@@ -27,7 +28,7 @@ def policy_class(data: dict[str, Any]) -> type[Policy]:
 
 def read_policy(data: Any, info: ValidationInfo) -> Any:
     """`info.context["folder"]` is the fleet file's folder."""
-    data = {"file": data} if isinstance(data, str) and data.endswith(".py") else as_section(data)
+    data = as_section(data)
     if not isinstance(data, dict):
         return data
     file, folder = entry(data, "file"), (info.context or {}).get("folder", Path.cwd())

@@ -74,7 +74,9 @@ class Cluster:
             except (InputError, RunError) as error:
                 result.set_exception(error)
             except BaseException as error:
-                result.set_exception(RunError(f"Dask could not finish a batch: {error!r}"))
+                result.set_exception(
+                    RunError(f"Dask at {self._address} dropped a batch ({error!r}); the same command resumes")
+                )
 
         self._executor.submit(_work, self._files(batch.cell), tuple(batch), __version__).add_done_callback(
             relay

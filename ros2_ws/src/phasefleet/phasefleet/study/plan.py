@@ -13,12 +13,13 @@ from phasefleet.batch.simulation import Hooks, runs_at_once, simulate
 from phasefleet.batch.tile import LANES
 from phasefleet.errors import InputError, SettingError
 from phasefleet.fleet.checks import check_policies
-from phasefleet.fleet.document import Document, place_key
+from phasefleet.fleet.document import Document
 from phasefleet.fleet.fleet import Fleet
 from phasefleet.fleet.load import FleetLike, as_document, resolve, validate
 from phasefleet.fleet.overrides import overridden
 from phasefleet.fleet.own_policy import own_policies
 from phasefleet.fleet.policies import entry
+from phasefleet.fleet.reader import place_key
 from phasefleet.fleet.schema import Sweep
 from phasefleet.graph.generators import Star
 from phasefleet.study.cells import label
@@ -84,6 +85,16 @@ def make_plan(fleet: FleetLike, overrides: Mapping[str, Any], should_stop: Calla
         if should_stop():
             raise KeyboardInterrupt
     return Plan(sweep.runs, cells)
+
+
+def check_varied_keys(document: Document) -> None:
+    """The size of a sweep and the keys of its cells, with no graph built."""
+    sweep = _read_sweep(document)
+    _check_size(document, sweep.runs, sweep.vary)
+    for values in itertools.product(*sweep.vary.values()):
+        cell = _cell_document(document, dict(zip(sweep.vary, values, strict=True)))
+        with cell.locating():
+            validate(cell)
 
 
 def _spelled(dotted: str) -> tuple[str | int, ...]:

@@ -46,13 +46,15 @@ def read_matrix_market(text: str, weights: bool) -> Listing:
     if not banners:
         raise FormatError("a Matrix Market file begins with `%%MatrixMarket`", 1)
     data, last_line = text.rstrip().encode() + b"\n", text.rstrip().count("\n") + 1
+    if not re.search(r"(?m)^[ \t]*\d", text):  # SciPy 1.11 would look for it for ever
+        raise FormatError("cut short: the line with the matrix's size is missing", last_line)
     try:
         rows, columns, entries, layout, field, symmetry = mminfo(io.BytesIO(data))
         check_size(max(rows, columns), entries // 2)
         if layout == "coordinate":
             _check_entries(text, field)
         matrix = mmread(io.BytesIO(data))
-    except (ValueError, OverflowError, IndexError, RuntimeError) as error:
+    except (ValueError, OverflowError, IndexError, RuntimeError, TypeError, UnboundLocalError) as error:
         place = re.match(r"Line (\d+): (.*)", str(error))
         line, cause = (int(place[1]), place[2]) if place else (last_line, str(error))
         raise FormatError(f"not valid Matrix Market: {cause}", min(line, last_line)) from None

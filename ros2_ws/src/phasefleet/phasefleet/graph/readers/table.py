@@ -108,9 +108,11 @@ def split_lines(text: str) -> tuple[Strings, Ints, list[tuple[int, str]]]:
     is_comment = matches(lines, r'^\s*("?[#%]|//)')
     # `#REF!` is a spreadsheet's broken cell, and `#,a,b` a header whose first column is a count.
     is_comment &= ~matches(lines, rf'^\s*"?({BROKEN_CELL}|#"?[,;]\s*"?\w)')
-    comments = list(zip(numbers[is_comment].tolist(), lines.filter(is_comment).to_pylist(), strict=True))
+    comments = list(
+        zip(numbers[is_comment].tolist(), lines.filter(pa.array(is_comment)).to_pylist(), strict=True)
+    )
     is_data = ~is_comment & matches(lines, r'[^\s,;|"]')
-    lines = lines.filter(is_data)
+    lines = lines.filter(pa.array(is_data))
     if "#" in text:
         lines = pc.replace_substring_regex(
             lines, r'^((?:[^"#]|"[^"]*")*[^\s"#,;|]|.*")\s+#(\s[^"]*)?$', r"\1"
