@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from typing import Any
 
 from phasefleet.fleet.load import FleetLike, load
+from phasefleet.fleet.own_policy import own_policies
 from phasefleet.results.folder import TRACE, PathLike, RunFolder, new_folder
 from phasefleet.results.summary import summary
 from phasefleet.results.trace import TraceWriter
@@ -19,7 +20,12 @@ def check(fleet: FleetLike, overrides: Overrides = None) -> dict[str, Any]:
     """Validate a fleet, and give its graph's properties, its limits and theory's predictions."""
     from phasefleet.study.checkup import checkup
 
-    return checkup(load(fleet, overrides))
+    fleet = load(fleet, overrides)
+    if fleet.settings.sweep and fleet.settings.sweep.vary:
+        from phasefleet.study.plan import check_varied_keys
+
+        check_varied_keys(fleet.document)
+    return checkup(fleet)
 
 
 def run(
@@ -38,6 +44,9 @@ def run(
     from phasefleet.batch.simulation import Hooks, simulate
 
     fleet = load(fleet, overrides)
+    if out is not None and own_policies(fleet.settings):
+        # A law that does not compile is refused while `out` is still empty, and so fit for the next try.
+        simulate(fleet, hooks=Hooks(should_stop=lambda: True))
     folder = None if out is None else RunFolder.begin(new_folder(out, fleet), fleet, "batch")
     began = time.perf_counter()
     with ExitStack() as stack:

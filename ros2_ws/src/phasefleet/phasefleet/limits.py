@@ -13,3 +13,19 @@ DOT_DEPTH = 8
 YAML_DEPTH = 20
 YAML_VALUES = 500_000
 RADIO_VALUES = 100_000_000
+
+DESCRIBED = {
+    "Robots": ROBOTS,
+    "Robots on `ros`, `emulated` and `real`": ROS_ROBOTS,
+    "Edges. A complete graph's count only under `loss` or `jitter`": EDGES,
+    "Ticks in a run, `duration` × `rate`": TICKS,
+    "Messages in the air: robots × the ticks that a message can matter": RADIO_VALUES,
+    "Runs in a sweep": RUNS,
+    "Combinations in a sweep": CELLS,
+    "Bytes in a fleet file or a policy file": FLEET_FILE_BYTES,
+    "Levels of nesting in a fleet file": YAML_DEPTH,
+    "Values in a fleet file, with its aliases expanded": YAML_VALUES,
+    "Bytes in a graph file": GRAPH_FILE_BYTES,
+    "Bytes in a DOT file": DOT_FILE_BYTES,
+    "Levels of subgraphs in a DOT file": DOT_DEPTH,
+}

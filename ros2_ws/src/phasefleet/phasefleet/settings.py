@@ -1,7 +1,9 @@
 """The base of every section of the fleet file."""
 
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+import os
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args, get_origin
 
+import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
 
@@ -40,8 +42,22 @@ def choose(kind: object, kinds: dict[str, Choice]) -> Choice:
     return kinds[plain(kind)]
 
 
+def _as_yaml_has_it(value: Any) -> Any:
+    """Python callers also give NumPy's numbers and arrays, and paths."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, list | tuple):
+        return list(map(_as_yaml_has_it, value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def blank(cls) -> Self:
+        """With every default."""
+        return cls.model_validate({})
 
     @model_validator(mode="before")
     @classmethod
@@ -52,11 +68,15 @@ class Section(BaseModel):
         for written, value in data.items():
             key = plain(written)
             if key not in cls.model_fields:
-                raise key_error(written, f"unknown key; {suggest(key, cls.model_fields)}")
+                context = {"key": str(written), "known": " ".join(cls.model_fields)}
+                raise PydanticCustomError("unknown_key", "unknown key '{key}'; choose from {known}", context)
             if key in spelled:
                 raise key_error(written, "this key is repeated; keep one")
-            annotation = cls.model_fields[key].annotation
-            if get_origin(annotation) is Literal and isinstance(get_args(annotation)[0], str):
-                value = plain(value)
-            spelled[key] = value
+            field = cls.model_fields[key]
+            if value is None and field.default_factory:  # a section whose lines are all commented out
+                continue
+            if isinstance(value, str) and get_origin(field.annotation) is Literal:
+                value = plain(value) if plain(value) in get_args(field.annotation) else value
+            is_matrix = isinstance(value, np.ndarray) and field.annotation in (Any, Section)
+            spelled[key] = value if is_matrix else _as_yaml_has_it(value)
         return spelled

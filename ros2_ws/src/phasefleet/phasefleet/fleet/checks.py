@@ -16,6 +16,7 @@ from phasefleet.graph.spectrum import stiffness, stiffness_bound
 
 def check_fleet(fleet: Fleet) -> None:
     _check_times(fleet)
+    _check_radio(fleet)
     _check_robots(fleet)
     if fleet.has_bodies:
         _check_places(fleet)
@@ -53,10 +54,10 @@ def _policy_key(fleet: Fleet, stage: int, group: Group) -> Key:
 
 
 def _check_times(fleet: Fleet) -> None:
-    settings, radio = fleet.settings, fleet.radio
+    settings = fleet.settings
     if not 1 <= fleet.ticks <= limits.TICKS:
         raise SettingError(
-            ("duration",),
+            ("duration" if "duration" in settings.model_fields_set else "rate",),
             f"{settings.duration:g} s at rate {settings.rate:g} is {fleet.ticks:,} ticks, "
             f"and the limit is 1 to {limits.TICKS:,}; change the duration or the rate",
         )
@@ -75,15 +76,25 @@ def _check_times(fleet: Fleet) -> None:
                 key,
                 f"every stage needs at least a tick of the run's {settings.duration:g} s; change a duration",
             )
+    for name in ("command", "pose", "heartbeat", "neighbour"):
+        if getattr(fleet.lifetimes, name) < 2 * fleet.period:
+            raise SettingError(("timeouts", name), f"allow at least two ticks, {2 * fleet.period:g} s")
+
+
+def _check_radio(fleet: Fleet) -> None:
+    radio = fleet.radio
     if radio.history * fleet.size > limits.RADIO_VALUES:
         raise SettingError(
             ("network",),
             f"{radio.history:,} ticks of messages from {fleet.size:,} robots is past the limit of "
             f"{limits.RADIO_VALUES:,} messages in the air; shorten the delay or lower the rate",
         )
-    for name in ("command", "pose", "heartbeat", "neighbour"):
-        if getattr(fleet.lifetimes, name) < 2 * fleet.period:
-            raise SettingError(("timeouts", name), f"allow at least two ticks, {2 * fleet.period:g} s")
+    if not radio.steady and fleet.hearing_range == math.inf and fleet.graph.edge_count > limits.EDGES:
+        raise SettingError(
+            ("network",),
+            f"loss and jitter act on each edge, and {fleet.graph.edge_count:,} edges is past the limit of "
+            f"{limits.EDGES:,}; use a sparser graph or fewer robots",
+        )
 
 
 def _check_robots(fleet: Fleet) -> None:
@@ -113,22 +124,25 @@ def _check_robots(fleet: Fleet) -> None:
 def _check_places(fleet: Fleet) -> None:
     roster, (centres, radii) = fleet.roster, standing(fleet)
     placed = np.flatnonzero(~np.isnan(given_positions(fleet)))
-    names = [*(roster.names[index] for index in placed), *["a disabled robot"] * len(fleet.obstacles)]
+
+    def name(number: int) -> str:
+        return roster.names[placed[number]] if number < len(placed) else "a disabled robot"
+
     left, right, bottom, top = fleet.settings.walls
-    for number in np.flatnonzero(radii[: len(placed)] > 0):
+    for number in map(int, np.flatnonzero(radii[: len(placed)] > 0)):
         centre, radius, key = centres[number], radii[number], roster.key(int(placed[number]), "position")
         if not (
             left + radius <= centre.real <= right - radius and bottom + radius <= centre.imag <= top - radius
         ):
             raise SettingError(
-                key, f"{names[number]}, of radius {radius:g} m, starts outside the arena; move it in"
+                key, f"{name(number)}, of radius {radius:g} m, starts outside the arena; move it in"
             )
         overlaps = np.flatnonzero((np.abs(centres - centre) < radii + radius - 1e-9) & (radii > 0))
         if len(overlaps) > 1:
-            other = overlaps[overlaps != number][0]
+            other = int(overlaps[overlaps != number][0])
             raise SettingError(
                 key,
-                f"{names[number]} overlaps {names[other]}; start them {radius + radii[other]:g} m apart or more",
+                f"{name(number)} overlaps {name(other)}; start them {radius + radii[other]:g} m apart or more",
             )
     if len(loose_robots(fleet)):
         free_cells(fleet)

@@ -102,7 +102,7 @@ class FromPython(Section):
 
 
 def graph_class(data: dict[str, Any]) -> type[Section]:
-    keys = {"file": FromFile, "edges": FromEdges}
+    keys: dict[str, type[Section]] = {"file": FromFile, "edges": FromEdges}
     found = next((section for key, section in keys.items() if entry(data, key) is not None), None)
     return found or choose(entry(data, "kind", "complete"), KINDS)
 

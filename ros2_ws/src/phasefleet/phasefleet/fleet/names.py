@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 LONGEST = 64
@@ -10,24 +10,33 @@ LONGEST = 64
 
 def robot_name(label: object) -> str:
     """A label as a valid ROS name: 7 is r7, and `Zoë-2` is Zoe_2."""
-    text = str(label).lower() if isinstance(label, bool) else str(label).strip()
+    text = str(label).strip()
     if text.isascii() and text.isdecimal():
         return f"r{text.lstrip('0') or 0}"[:LONGEST]
     unaccented = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
-    name = re.sub(r"[^A-Za-z0-9]+", "_", unaccented)[:LONGEST].strip("_")
+    name = re.sub(r"[^A-Za-z0-9]+", "_", unaccented).strip("_")
     # `fleet` is the supervisor's namespace.
-    return name if name[:1].isalpha() and name != "fleet" else f"r{name}"
+    name = name if name[:1].isalpha() and name != "fleet" else f"r{name}"
+    return name[:LONGEST].rstrip("_")
 
 
 def distinct_names(labels: Iterable[object]) -> list[str]:
     """Names for a graph file's nodes. Labels that come out alike are told apart by their node's number."""
     names: dict[str, None] = {}
     for index, label in enumerate(labels):
-        name = robot_name(label)
+        name, repeats = robot_name(label), 0
         while name in names:
-            name = f"{name}_{index}"
+            name = robot_name(f"{name[: LONGEST - 20]}_{index + repeats}")
+            repeats += 1
         names[name] = None
     return list(names)
+
+
+def numbering(names: Sequence[str]) -> Callable[[str], int | None]:
+    """From a name to its place among `names`, or None."""
+    if isinstance(names, Numbered):
+        return lambda name: names.index(name) if name in names else None
+    return {name: index for index, name in enumerate(names)}.get
 
 
 class Numbered(Sequence[str]):

@@ -6,10 +6,12 @@ from typing import Any
 
 from pydantic_core import PydanticCustomError
 
-from phasefleet.errors import InputError
-from phasefleet.fleet.document import Document, Reader, place_key
+from phasefleet.errors import InputError, suggest
+from phasefleet.fleet.document import Document
 from phasefleet.fleet.graphs import graph_class
+from phasefleet.fleet.names import robot_name
 from phasefleet.fleet.policies import as_section, entry, policy_class
+from phasefleet.fleet.reader import Reader, place_key
 from phasefleet.fleet.schema import as_named
 from phasefleet.settings import plain
 
@@ -24,7 +26,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         key, equals, value = assignment.partition("=")
         if not equals or not key.strip():
             raise InputError(f"--set {assignment}: expected key=value, such as policy.gain=2")
-        parsed[key.strip()] = Reader(f"--set {assignment}").read(value)
+        parsed[key.strip()] = Reader(f"--set {assignment}").read(value, tuple(key.strip().split(".")))
     return parsed
 
 
@@ -36,12 +38,33 @@ def overridden(document: Document, overrides: Mapping[str, Any], origin: str = "
         path = dotted.split(".", 2 if dotted.startswith("sweep.vary.") else -1)  # those keys hold dots
         key, place = place_key(tuple(path)), f"{origin} {dotted}"
         try:
+            _check_robot_is_listed(data, path)
             data = _assigned(_with_count_in_graph(data, path), path, overrides[dotted], "")
         except (InputError, PydanticCustomError) as error:
             raise InputError(f"{place}: {error}") from None
         places = {other: where for other, where in places.items() if other[: len(key)] != key}
         places = {key[:end]: place for end in range(1, len(key))} | places | {key: place}
     return dataclasses.replace(document, data=data, places=places)
+
+
+def _check_robot_is_listed(data: dict[str, Any], path: list[str]) -> None:
+    """Where `robots` is the whole roster, a mistyped name would otherwise add a robot."""
+    if plain(path[0]) != "robots" or len(path) < 3:
+        return
+    robots, graph = as_named(entry(data, "robots")), as_section(entry(data, "graph", {}))
+    if not (isinstance(robots, dict) and robots and isinstance(graph, dict)):
+        return
+    supplied = (
+        entry(graph, "file") or entry(graph, "size") or (entry(graph, "rows") and entry(graph, "columns"))
+    )
+    if not supplied and _written(robots, path[1], "robots") not in robots:
+        raise InputError(f"there is no robot '{path[1]}'; {suggest(path[1], map(str, robots))}")
+
+
+def _written(section: dict[str, Any], word: str, parent: str) -> str:
+    """The key as the section spells it, if it is there."""
+    spell = robot_name if parent == "robots" else plain
+    return word if word in section else next((key for key in section if spell(key) == spell(word)), word)
 
 
 def _with_count_in_graph(data: dict[str, Any], path: list[str]) -> dict[str, Any]:
@@ -74,7 +97,7 @@ def _assigned(section: Any, path: list[str], value: Any, parent: str) -> Any:
         changed[int(path[0])] = _assigned(section[int(path[0])], path[1:], value, parent)
         return changed
     section = section if isinstance(section, dict) else {}
-    key = path[0] if path[0] in section else next((k for k in section if plain(k) == plain(path[0])), path[0])
+    key = _written(section, path[0], parent)
     if parent in ("graph", "policy") and len(path) == 1 and plain(key) in SORT_KEYS:
         return _resorted(section, plain(key), value, parent)
     return section | {

@@ -65,7 +65,7 @@ class Robot(Section):
     heading_bias: Real = Field(0.0, description="Simulated error of the heading sensor, rad.")
     heading_noise: NonNegative = Field(0.0, description="Its simulated standard deviation, rad.")
     position_noise: NonNegative = Field(0.0, description="The same for each axis of position, m.")
-    wheels: Wheels = Field(default_factory=Wheels, description="Geometry and limits of the drive.")
+    wheels: Wheels = Field(default_factory=Wheels.blank, description="Geometry and limits of the drive.")
     port: str | None = Field(None, description="The serial device, on `real`.")
     baud: Annotated[Whole, Field(gt=0)] | None = Field(None, description="The make's own by default.")
     host: str | None = Field(None, description="The computer that runs this robot; see `run --host`.")

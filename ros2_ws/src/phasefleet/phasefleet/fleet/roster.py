@@ -10,7 +10,7 @@ from phasefleet import limits
 from phasefleet.arrays import Floats, Ints
 from phasefleet.errors import Key, SettingError, suggest
 from phasefleet.fleet.graphs import FromEdges, FromFile, FromPython
-from phasefleet.fleet.names import Numbered, distinct_names, robot_name
+from phasefleet.fleet.names import Numbered, distinct_names, numbering, robot_name
 from phasefleet.fleet.robot import Robot
 from phasefleet.fleet.schema import FleetFile
 from phasefleet.graph.generators import Family
@@ -81,7 +81,7 @@ def enrol(settings: FleetFile, folder: Path) -> tuple[Roster, Graph]:
             supplied = section.names()
         names = _names(settings, named, supplied)
         if isinstance(section, FromEdges):
-            graph = section.among({name: index for index, name in enumerate(names)})
+            graph = section.among(names)
         else:
             graph = section.build(len(names), settings.seed, settings.run)
     return _roster(names, named, settings.defaults), graph
@@ -92,7 +92,9 @@ def _named(settings: FleetFile) -> dict[str, Robot]:
     for written, robot in settings.robots.items() if isinstance(settings.robots, dict) else ():
         if robot_name(written) in named:
             raise SettingError(
-                ("robots", written), f"two robots would be named {robot_name(written)}; rename one"
+                ("robots", written),
+                f"two robots would be named {robot_name(written)}; ROS names keep only a to z, digits and _, "
+                "so rename one",
             )
         named[robot_name(written)] = robot.over(settings.defaults)
     return named
@@ -107,10 +109,13 @@ def _names(settings: FleetFile, named: dict[str, Robot], supplied: Sequence[str]
             )
         return Numbered(count) if count else list(named)
     if len(supplied) > limits.ROBOTS:
-        raise SettingError(("graph",), f"{len(supplied):,} robots is past the limit of {limits.ROBOTS:,}")
+        raise SettingError(
+            ("graph",), f"{len(supplied):,} robots is past the limit of {limits.ROBOTS:,}; use fewer"
+        )
     if count not in (None, len(supplied)):
         raise SettingError(("robots",), f"the graph has {len(supplied)} robots, not {count}; remove `robots`")
-    unknown = [name for name in named if name not in supplied]
+    number = numbering(supplied)
+    unknown = [name for name in named if number(name) is None]
     if len(unknown) == len(supplied) == len(named):
         return unknown
     if unknown:
@@ -121,17 +126,15 @@ def _names(settings: FleetFile, named: dict[str, Robot], supplied: Sequence[str]
 
 
 def _roster(listed: Sequence[str], named: dict[str, Robot], defaults: Robot) -> Roster:
-    number = (
-        listed.index
-        if isinstance(listed, Numbered)
-        else {name: i for i, name in enumerate(listed)}.__getitem__
-    )
+    number = numbering(listed)
+    places = np.array([number(name) for name in named], np.int64)
     enabled = np.full(len(listed), defaults.enabled)
-    enabled[[number(name) for name in named]] = [robot.enabled for robot in named.values()]
+    enabled[places] = [robot.enabled for robot in named.values()]
     kept = np.flatnonzero(enabled)
     if not len(kept):
         raise SettingError(("robots",), "every robot is disabled; enable at least one")
-    special = {int(kept.searchsorted(number(name))): robot for name, robot in named.items() if robot.enabled}
+    indices = kept.searchsorted(places).tolist()
+    special = {index: robot for index, robot in zip(indices, named.values(), strict=True) if robot.enabled}
     disabled = {name: robot for name, robot in named.items() if not robot.enabled}
-    names = listed if len(kept) == len(listed) else [listed[index] for index in kept]
+    names = listed if len(kept) == len(listed) else [listed[index] for index in kept.tolist()]
     return Roster(names, defaults, special, disabled, listed, kept)

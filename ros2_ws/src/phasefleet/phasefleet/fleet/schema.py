@@ -7,6 +7,7 @@ from pydantic_core import PydanticCustomError
 
 from phasefleet import limits
 from phasefleet.control.policies import laplacian
+from phasefleet.control.policy import Policy
 from phasefleet.control.safety import OPEN_FLOOR, Arena
 from phasefleet.fleet.graphs import AnyGraph
 from phasefleet.fleet.policies import AnyPolicy, entry
@@ -76,10 +77,14 @@ def as_named(robots: Any) -> Any:
     if not isinstance(robots, list):
         return robots
     named: dict[str, Any] = {}
-    for index, item in enumerate(robots):
+    for item in robots:
+        if isinstance(item, dict) and isinstance(item.get("name"), str | int):
+            raise key_error("name", f"a robot's name is its key; write `{item['name']}: {{speed: 0.1}}`")
         for name, settings in item.items() if isinstance(item, dict) else [(item, None)]:
+            if name in (None, "") or isinstance(name, list):
+                raise PydanticCustomError("name", "expected a name in every entry")
             if str(name) in named:
-                raise key_error(str(index), f"'{name}' is repeated; give each robot its own name")
+                raise key_error(str(name), "this name is repeated; give each robot its own")
             named[str(name)] = settings
     return named
 
@@ -102,15 +107,21 @@ class FleetFile(Section):
     robots: Count | dict[str, Robot] | None = Field(
         None, description="A count, or names with settings. Optional if the graph supplies the robots."
     )
-    defaults: Robot = Field(default_factory=Robot, description="Settings for every robot.")
-    graph: AnyGraph = Field(default_factory=Complete, description="Who hears whom. Complete by default.")
+    defaults: Robot = Field(default_factory=Robot.blank, description="Settings for every robot.")
+    graph: AnyGraph = Field(
+        default_factory=Complete.blank, description="Who hears whom. Complete by default."
+    )
     policy: Annotated[list[AnyPolicy], Field(min_length=1), BeforeValidator(_as_stages)] = Field(
-        default_factory=lambda: [laplacian.Settings.model_validate({})],
+        default_factory=lambda: list[Policy]([laplacian.Settings.blank()]),
         description="One policy, or a list of stages. Laplacian by default.",
     )
     arena: Walls | None = Field(None, description="The walls, or `none`. `real` needs one or the other.")
-    network: Network = Field(default_factory=Network, description="A simulated radio. Perfect by default.")
-    timeouts: Timeouts = Field(default_factory=Timeouts, description="How long data and commands stay valid.")
+    network: Network = Field(
+        default_factory=Network.blank, description="A simulated radio. Perfect by default."
+    )
+    timeouts: Timeouts = Field(
+        default_factory=Timeouts.blank, description="How long data and commands stay valid."
+    )
     allow_missing: bool = Field(False, description="Start without robots that are not ready in time.")
     processes: Annotated[Whole, Field(ge=1, le=100)] | None = Field(
         None,
@@ -119,7 +130,7 @@ class FleetFile(Section):
     namespace: Annotated[str, Field(pattern=r"^(/?[A-Za-z]\w*(/[A-Za-z]\w*)*)?/?$")] = Field(
         "", description="A ROS namespace for the whole fleet, such as /lab."
     )
-    thresholds: Thresholds = Field(default_factory=Thresholds, description="When a goal holds.")
+    thresholds: Thresholds = Field(default_factory=Thresholds.blank, description="When a goal holds.")
     record: bool = Field(True, description="`false` keeps only the summary and the fleet file.")
     sweep: Sweep | None = Field(None, description="The runs of `phasefleet sweep`.")
 
@@ -129,22 +140,27 @@ class FleetFile(Section):
         # Before any other key, because a newer format may have keys that this release has never heard of.
         version = entry(data, "version", VERSION) if isinstance(data, dict) else VERSION
         if version != VERSION:
+            newer = isinstance(version, int | float) and version > VERSION
+            mend = "upgrade phasefleet" if newer else f"write `version: {VERSION}`"
             raise key_error(
-                "version", f"this release reads format version {VERSION}, not {version!r}; upgrade phasefleet"
+                "version", f"this release reads format version {VERSION}, not {version!r}; {mend}"
             )
+        if isinstance(data, dict):
+            # A blank `arena:` must not pass for the `arena: none` that lets real robots drive without walls.
+            data = {key: value for key, value in data.items() if value is not None or plain(key) != "arena"}
         validated: Self = validate(data)
         return validated
 
-    @field_validator(
-        "robots", mode="plain", json_schema_input_type=Count | dict[str, Robot | None] | list[str]
-    )
+    @field_validator("robots", mode="plain")
     @classmethod
     def _count_or_names(cls, robots: Any, info: Any) -> Any:
         # By hand, so that an error speaks of the form that was written and not of both.
         robots = as_named(robots)
         if not isinstance(robots, dict):
             return None if robots is None else TypeAdapter(Count).validate_python(robots)
-        named = {str(name): {} if settings is None else settings for name, settings in robots.items()}
+        named: dict[str, Any] = {
+            str(name): {} if settings is None else settings for name, settings in robots.items()
+        }
         return TypeAdapter(dict[str, Robot]).validate_python(named, context=info.context)
 
     @field_validator("arena", mode="before")

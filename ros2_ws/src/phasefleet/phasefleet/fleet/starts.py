@@ -13,6 +13,8 @@ from phasefleet.fleet.fleet import Fleet
 
 # Without walls, each seeded robot starts in a square at least this wide, m.
 OPEN_SPACING = 0.6
+# Ends the search for room round an obstacle that covers the floor.
+MOST_SPARE_CELLS = 1_000_000
 
 
 class Starts(NamedTuple):
@@ -95,7 +97,7 @@ def free_cells(fleet: Fleet) -> tuple[Complexes, complex]:
             cells = cells[np.hypot(*np.maximum(apart, 0).T) >= radius * (width > 0)]
         if len(cells) >= len(loose):
             return cells, cell - complex(width, width)
-        if full:
+        if full or wanted > len(loose) + MOST_SPARE_CELLS:
             raise SettingError(
                 ("arena",),
                 f"there is room to start only {len(cells)} of {len(loose)} robots apart; "

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -17,7 +18,7 @@ from phasefleet.fleet.load import load
 from phasefleet.fleet.saving import FLEET_FILE, save_fleet
 from phasefleet.fleet.starts import own_start
 from phasefleet.results.summary import FORMAT, summary, traced_results
-from phasefleet.results.trace import Frames, read_trace
+from phasefleet.results.trace import Frames, frame_type, is_being_written, read_trace
 
 PathLike = str | os.PathLike[str]
 
@@ -67,6 +68,8 @@ def read_json(path: Path) -> dict[str, Any]:
         content: dict[str, Any] = json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    if not (isinstance(content, dict) and isinstance(content.get("format", FORMAT), int)):
+        raise InputError(f"cannot read {path}: it is not a result of phasefleet")
     if content.get("format", FORMAT) > FORMAT:
         raise InputError(
             f"{path} has result format version {content['format']}, and this release reads up to {FORMAT}; "
@@ -97,9 +100,10 @@ class RunFolder:
 
     @classmethod
     def open(cls, path: PathLike) -> "RunFolder":
-        if not Path(path, MANIFEST).is_file():
-            raise InputError(f"{path} is not the folder of a run: it has no {MANIFEST}")
-        return cls(Path(path), read_json(Path(path, MANIFEST))["backend"])
+        manifest = read_json(Path(path, MANIFEST)) if Path(path, MANIFEST).is_file() else {}
+        if "backend" not in manifest:
+            raise InputError(f"{path} is not the folder of a run: it has no {MANIFEST} that names a backend")
+        return cls(Path(path), manifest["backend"])
 
     @cached_property
     def fleet(self) -> Fleet:
@@ -107,20 +111,30 @@ class RunFolder:
 
     def frames(self) -> Frames | None:
         """None if the run was not recorded."""
-        return read_trace(self.path / TRACE) if (self.path / TRACE).exists() else None
+        if not (self.path / TRACE).exists():
+            return None
+        frames = read_trace(self.path / TRACE)
+        if frames.dtype != frame_type(self.fleet.size):
+            raise InputError(f"{self.path / TRACE} is not of the robots in {FLEET_FILE}; was that edited?")
+        return frames
 
     def events(self) -> list[dict[str, Any]]:
-        """Each has `time`, `event` and `detail`. A line cut short by a crash is left out."""
-        path = self.path / EVENTS
-        return [json.loads(line) for line in path.read_bytes().split(b"\n")[:-1]] if path.exists() else []
+        """Each has `time`, `event` and `detail`. A line that a crash has damaged is left out."""
+        path, events = self.path / EVENTS, []
+        for line in path.read_bytes().splitlines() if path.exists() else ():
+            with suppress(ValueError):
+                events.append(json.loads(line))
+        return events
 
     def summary(self) -> dict[str, Any]:
-        """The saved summary, rebuilt from the trace and saved if a crash left none."""
+        """The saved summary. If a crash left none, it is rebuilt from the trace and saved."""
         if (self.path / SUMMARY).exists():
-            return read_json(self.path / SUMMARY)
+            return read_json(self.path / SUMMARY) | {"folder": str(self.path.resolve())}
         frames = self.frames()
         if frames is None:
             raise InputError(f"{self.path} has neither a summary nor a trace, so there is nothing to show")
+        if is_being_written(self.path / TRACE):
+            raise InputError(f"the run in {self.path} is still going; wait for it to end, or stop it")
         return self.save_summary(self.summarise(frames, None))
 
     def summarise(self, frames: Frames, tick_rate: float | None) -> dict[str, Any]:

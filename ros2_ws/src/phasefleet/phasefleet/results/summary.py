@@ -106,7 +106,7 @@ def traced_results(fleet: Fleet, frames: Frames, bias: Floats) -> Results:
         end["heading"],
         end["x"] + 1j * end["y"],
         state,
-        tally.curve_ticks * fleet.period,
+        tally.curve_times,
         tally.curve,
     )
 

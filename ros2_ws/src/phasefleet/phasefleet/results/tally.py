@@ -65,6 +65,10 @@ class Tally:
         self.curve = np.full((len(self.curve_ticks), runs), np.nan)
         self._drawn = 0
 
+    @property
+    def curve_times(self) -> Floats:
+        return np.asarray(self.curve_ticks * self._fleet.period, np.float64)
+
     def poses_needed(self, stage: Stage) -> tuple[set[str], int]:
         """The fields that this stage's samples must bring, and from which tick."""
         fields: set[str] = set()

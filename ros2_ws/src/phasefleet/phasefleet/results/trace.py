@@ -1,6 +1,8 @@
 """The trace: a NumPy file of frames that grows as the run goes, and opens after a crash."""
 
+import fcntl
 import io
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +41,8 @@ class TraceWriter:
 
     def __init__(self, path: Path, robots: int) -> None:
         self._file = path.open("wb")
+        with suppress(OSError):  # some network file systems have no locks
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         self._type = frame_type(robots)
         self._count = 0
         self.append(np.zeros(0, self._type))
@@ -57,14 +61,29 @@ class TraceWriter:
         self._file.close()
 
 
+def is_being_written(path: Path) -> bool:
+    """A writer's lock ends with its process, however that ends."""
+    with path.open("rb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+    return False
+
+
 def read_trace(path: Path) -> Frames:
     """The whole frames in the file, even if it was cut short."""
     try:
         with path.open("rb") as file:
             npy.read_magic(file)
             _, _, dtype = npy.read_array_header_1_0(file)
+            if "time" not in (dtype.names or ()):
+                raise ValueError("it holds no frames")
             count = (path.stat().st_size - file.tell()) // dtype.itemsize
             frames: Frames = np.memmap(file, dtype, "r", file.tell(), count) if count else np.zeros(0, dtype)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read the trace {path}: {getattr(error, 'strerror', error)}") from None
+    # A power cut can leave zeros where frames never reached the disk.
+    while len(frames) > 1 and frames["time"][-1] == 0:
+        frames = frames[:-1]
     return frames

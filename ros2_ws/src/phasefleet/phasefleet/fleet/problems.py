@@ -1,0 +1,91 @@
+"""Pydantic's findings in the user's words: what is wrong with a key, and its mend."""
+
+import math
+import re
+import reprlib
+from typing import Any
+
+from pydantic_core import ErrorDetails
+
+from phasefleet.errors import Key, SettingError, suggest
+from phasefleet.fleet.sections import HOMES
+from phasefleet.settings import plain
+
+EXPECTED = {
+    "float_type": "a number",
+    "int_type": "a whole number",
+    "bool_type": "true or false",
+    "bool_parsing": "true or false",
+    "string_type": "text",
+    "list_type": "a list in [brackets]",
+    "tuple_type": "a list in [brackets]",
+    "dict_type": "settings as {key: value}",
+    "model_type": "settings as {key: value}",
+    "string_pattern_mismatch": "a ROS name: letters, digits and _, with / between the parts",
+    "too_short": "a list with at least one entry",
+}
+
+# What the papers and other tools call some keys.
+SYNONYMS = {"type": "kind", "name": "kind", "sigma": "noise", "gamma": "spread", "r": "penalty", "k": "gain"}
+
+
+def explained(error: ErrorDetails, key: Key) -> SettingError:
+    """`key` is the error's place as the user wrote it."""
+    sort, context = error["type"], error.get("ctx", {})
+    if sort == "unknown_key":
+        mend = _mend_for_key(plain(context["key"]), context["known"].split(), key)
+        return SettingError((*key, context["key"]), f"unknown key; {mend}")
+    if sort == "key":
+        return SettingError((*key, context["key"]), error["msg"])
+    if sort == "missing" and isinstance(key[-1], int):
+        return SettingError(key[:-1], f"{_shown(error['input'])} is too short; add the missing numbers")
+    return SettingError(key, _problem(error))
+
+
+def _problem(error: ErrorDetails) -> str:
+    given, sort, context = error["input"], error["type"], error.get("ctx", {})
+    got = _shown(given)
+    if sort == "missing":
+        return "this is missing; add it"
+    if isinstance(given, float) and not math.isfinite(given):
+        return f"got {'NaN' if math.isnan(given) else given}; give a finite number"
+    if sort == "less_than_equal":
+        return f"{got} is past the limit of {context['le']:,.15g}; lower it"
+    if sort == "greater_than_equal":
+        return f"expected {context['ge']:,.15g} or more, got {got}"
+    if sort == "too_long":
+        return f"expected {context['max_length']} numbers, got {got}"
+    if sort in ("float_type", "int_type") and isinstance(given, str):
+        return f"expected {EXPECTED[sort]}, got {got}; {_mend_for_number(given)}"
+    if sort in EXPECTED:
+        return f"expected {EXPECTED[sort]}, got {got}"
+    return f"{error['msg'].replace('Input should be', 'expected')}, got {got}"
+
+
+def _shown(given: Any) -> str:
+    return "nothing" if given is None else reprlib.repr(given)
+
+
+def _mend_for_number(text: str) -> str:
+    if re.fullmatch(r"[-+]?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?", text):
+        return "remove the quotes"
+    return "write it like 12 or -0.5, with no unit, comma or formula"
+
+
+def _mend_for_key(word: str, known: list[str], section: Key) -> str:
+    if SYNONYMS.get(word) in known:
+        return f"did you mean '{SYNONYMS[word]}'?"
+    if ":" in word:
+        return "put a space after the colon"
+    homes = [home for home in HOMES if word in home.model.model_fields]
+    if not homes:
+        return suggest(word, known)
+    here = next((plain(part) for part in reversed(section) if isinstance(part, str)), "")
+    if forms := [f"`{home.form}`" for home in homes if home.key == here]:
+        return (
+            "give only one of `kind`, `file` and `edges`"
+            if word in ("kind", "file", "edges")
+            else f"it goes with {' or '.join(forms)}; here {suggest('', known)}"
+        )
+    places = dict.fromkeys(f"under `{home.key}`" if home.key else "at the top level" for home in homes)
+    return f"it belongs {' or '.join(places)}; move it there"
