@@ -22,6 +22,7 @@ setup: $(READY)
 $(READY): pyproject.toml uv.lock | $(UV)
 	test -e $@ || $(UV) venv --quiet --clear --python $(PYTHON) $(VENV_FLAGS) .venv
 	$(UV) sync --quiet --locked --inexact --all-extras $(ROS_FLAGS)
+	$(BIN)/python -m compileall -q ros2_ws/src hardware firmware_sim
 	touch $@
 
 .tools/bin/uv:

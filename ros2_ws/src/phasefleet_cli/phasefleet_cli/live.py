@@ -36,15 +36,12 @@ def run_live(
         screen.say(f"starting {len(plan.processes)} processes on {backend}; Ctrl-C ends the run")
         watch = Watch(fleet, plan, runner, screen, fragile=lockstep)
         watch.follow(interrupted)
-    if host is None and not (plan.folder / SUMMARY).exists() and not watch.started:
+    has_summary = (plan.folder / SUMMARY).exists()
+    if host is None and not (has_summary or watch.started):
         _discard(plan.folder, keep_folder=out is not None)
-    if watch.failure or (watch.recording_lost and not (plan.folder / SUMMARY).exists()):
+    if watch.failure or ((watch.recording_lost or runner.errors) and not has_summary):
         raise RunError("; ".join(dict.fromkeys(runner.errors)) or watch.failure or watch.recording_lost)
-    return (
-        {"host": host}
-        if host or not plan.folder.joinpath(SUMMARY).exists()
-        else RunFolder.open(plan.folder).summary()
-    )
+    return RunFolder.open(plan.folder).summary() if has_summary else {"host": host}
 
 
 def _discard(folder: Path, keep_folder: bool) -> None:

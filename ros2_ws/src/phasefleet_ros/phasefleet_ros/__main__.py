@@ -36,7 +36,7 @@ def run_node(name: str, arguments: list[str]) -> None:
 
     main = import_module(f"phasefleet_ros.nodes.{name}").main
     try:
-        with Bus(name, arguments) as bus:
+        with Bus(name, arguments, parameters=name != "agent" or network.LEAN not in os.environ) as bus:
             runtime = Runtime(bus, lambda: bool(signals))
             if (runtime.backend == "real") == is_open:
                 gc.freeze()  # so that no collection walks the imports in the middle of a tick

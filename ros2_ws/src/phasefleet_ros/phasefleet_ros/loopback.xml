@@ -15,6 +15,15 @@
   </transport_descriptors>
   <participant profile_name="phasefleet" is_default_profile="true">
     <rtps>
+      <!-- ROS matches types by name, so describing each to every peer would only slow discovery. -->
+      <propertiesPolicy>
+        <properties>
+          <property>
+            <name>fastdds.type_propagation</name>
+            <value>registration_only</value>
+          </property>
+        </properties>
+      </propertiesPolicy>
       <builtin>
         <!-- Naming a unicast locator is what turns multicast discovery off. -->
         <metatrafficUnicastLocatorList>

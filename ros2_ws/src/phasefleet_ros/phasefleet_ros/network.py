@@ -16,6 +16,8 @@ from phasefleet.errors import InputError, RunError
 OPEN = "PHASEFLEET_OPEN_NETWORK"
 # The process that started a node, and that it must not outlive.
 PARENT = "PHASEFLEET_PARENT"
+# Set for the agents of a large fleet, whose parameter services would double the cost of discovery.
+LEAN = "PHASEFLEET_LEAN_AGENTS"
 
 PROFILE = Path(__file__).with_name("loopback.xml")
 # ROS's own LOCALHOST range silently stops at 32 participants, so the profile takes charge. Only Fast DDS reads it.

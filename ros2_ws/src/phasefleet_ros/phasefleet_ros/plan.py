@@ -18,6 +18,7 @@ from phasefleet_ros.topics import Topics
 
 # A process costs about 70 MB, and the time for all to find each other grows with the square of their number.
 MOST_SEPARATE_AGENTS = 40
+MOST_SERVING_AGENTS = 16
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,8 @@ def make_plan(
     environment = (
         dict(os.environ) | {network.OPEN: "1"} if backend == "real" else network.confined(os.environ)
     )
+    if fleet.size > MOST_SERVING_AGENTS:
+        environment[network.LEAN] = "1"
     return Plan(processes, environment | {network.PARENT: str(os.getpid())}, folder, session)
 
 

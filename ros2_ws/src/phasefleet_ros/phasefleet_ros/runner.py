@@ -49,7 +49,7 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         for nodes in ENDING_ORDER:
             group = [(process, child) for process, child in self._running if process.node in nodes]
-            for _, child in group:
+            for _process, child in group:
                 child.terminate()
                 child.send_signal(signal.SIGCONT)
             began = time.monotonic()

@@ -23,7 +23,7 @@ from phasefleet.batch.tile import (
     whole,
 )
 from phasefleet.control.policy import Clock, Tick, tick_at
-from phasefleet.control.turns import Turns, begins_slot, chosen, priority, up_to_date
+from phasefleet.control.turns import Turns, begins_slot, chosen, luck, priority, up_to_date
 
 PolicyStep = Callable[..., None]
 
@@ -72,7 +72,7 @@ def revising(propose: Callable[..., tuple[float, float]], revise: Callable[..., 
                 fresh or up_to_date(turns, tile.tick, int(tile.scratch[OLDEST, lane]))
             ):
                 tick = tick_of(tile, clock, seed, lane, tile.scratch[WEIGHT, lane])
-                pick, threshold = propose(tick.address, tile.tick)
+                pick, threshold = propose(*luck(turns, tick.address, tile.tick))
                 revise(tick, tile.rows[MEMORY:, lane], tile.channels[:, lane], pick, threshold)
 
     return revise_all

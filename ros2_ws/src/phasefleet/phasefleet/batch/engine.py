@@ -9,11 +9,13 @@ import numpy as np
 from phasefleet.arrays import Ints
 from phasefleet.batch.compiler import Bound, bind, plain_entry
 from phasefleet.batch.machine import atomic_add, atomic_max, give_way, invoke
-from phasefleet.batch.tile import ARGUMENTS, CALL_SIZE, FUNCTION, SCRATCH_ROWS, STRIDE, Table, aligned_zeros
+from phasefleet.batch.tile import ARGUMENTS, FUNCTION, PHASE, SCRATCH_ROWS, STRIDE, Table, aligned_zeros
+from phasefleet.batch.vector import U
 
 # The phases of a tick. JOIN sees every tile of a run in order, and ends before any other phase begins.
 # MEASURE runs on sampled ticks only. SENSE and SPEAK already belong to the next tick.
-JOIN, DECIDE, LOOK, MEASURE, MOVE, SENSE, SPEAK, PHASES = range(8)
+# LEAP stands in for all the ticks from one sample to just before the next; see leaping.py.
+JOIN, DECIDE, LOOK, MEASURE, MOVE, LEAP, SENSE, SPEAK, PHASES = range(9)
 
 # Entries of the threads' noticeboard, a cache line apart. A claim for each job follows.
 NEXT_BLOCK, OPEN_TICK, FINISHED, CLAIMS = range(0, 64, 16)
@@ -33,40 +35,44 @@ class Step(NamedTuple):
 
 class Schedule(NamedTuple):
     calls: Ints
-    spans: Ints  # where the calls of each [tile, phase] begin
+    spans: Ints  # where each tile's calls begin: in one row for JOIN, and in another for the other phases
     resting: Ints  # the blocks to skip
     board: Ints
     request: Ints  # start, stop, phases as bits, sample stride, first sample
 
 
-def run_phases(
-    plan: Schedule, scratch: int, tiles: tuple[int, int], phases: int, tick: int, sample: int
-) -> None:
-    for tile in range(tiles[0], tiles[1]):
-        for phase in range(PHASES):
-            if phases >> phase & 1:
-                for call in range(plan.spans[tile * PHASES + phase], plan.spans[tile * PHASES + phase + 1]):
-                    function, arguments = plan.calls[call, FUNCTION], plan.calls[call, ARGUMENTS]
-                    address = plan.calls.ctypes.data + 8 * CALL_SIZE * call
-                    invoke(function, arguments, address, scratch, tick + (phase >= SENSE), sample)
+def run_phases(plan: Schedule, scratch: int, tiles: tuple[int, int], phases: int, tick: int, sample: int) -> None:
+    """`phases` is JOIN alone, or any of the others."""
+    spans = plan.spans[0 if phases == 1 << JOIN else 1]
+    for number in range(U(spans[U(tiles[0])]), U(spans[U(tiles[1])])):
+        call = plan.calls[number]
+        if phases >> call[PHASE] & 1:
+            invoke(call[FUNCTION], call[ARGUMENTS], call.ctypes.data, scratch, tick + (call[PHASE] >= SENSE), sample)
 
 
 def acting(plan: Schedule, tick: int) -> tuple[int, int]:
     """The phases after JOIN at this tick, and its row among the samples."""
-    phases, stride = plan.request[2] & ~(1 << JOIN), plan.request[3]
+    phases, stride = plan.request[2] & ~(1 << JOIN | 1 << LEAP), plan.request[3]
     sample = tick // stride
     return phases if sample * stride == tick else phases & ~(1 << MEASURE), sample - plan.request[4]
 
 
 def take_blocks(scratch: int, tiles_per_block: int, unused: int, unused_too: int, plan: Schedule) -> None:
     """Take whole blocks through all the ticks, until none is left."""
+    start, stop, stride = plan.request[0], plan.request[1], plan.request[3]
     block = atomic_add(plan.board, NEXT_BLOCK, 1)
     while block < len(plan.resting):
-        tiles = (block * tiles_per_block, (block + 1) * tiles_per_block)
-        for tick in range(plan.request[0], plan.request[0] if plan.resting[block] else plan.request[1]):
+        tiles, tick = (block * tiles_per_block, (block + 1) * tiles_per_block), start
+        while tick < stop and not plan.resting[block]:
             phases, sample = acting(plan, tick)
             run_phases(plan, scratch, tiles, plan.request[2] & 1 << JOIN, tick, sample)
             run_phases(plan, scratch, tiles, phases, tick, sample)
+            landing = min((sample + plan.request[4] + 1) * stride, stop) - 1
+            tick += 1
+            if plan.request[2] >> LEAP & 1 and tick < landing:
+                run_phases(plan, scratch, tiles, 1 << LEAP, tick, landing)
+                run_phases(plan, scratch, tiles, 1 << SPEAK, landing - 1, sample)
+                tick = landing
         block = atomic_add(plan.board, NEXT_BLOCK, 1)
 
 
@@ -106,7 +112,9 @@ class Engine:
         self, table: Table, steps: Sequence[Step], channels: int, resting: Ints, threads: int
     ) -> None:
         self._table, self._steps = table, steps
-        self._shared = table.blocks < threads and table.tiles_per_run >= SHARED_TILES
+        self.leaps = any(step.phase == LEAP for step in steps)
+        self._phases = 2**PHASES - 1 - (not self.leaps) * 2**LEAP
+        self._shared = table.blocks < threads and table.tiles_per_run >= SHARED_TILES and not self.leaps
         self._threads = min(threads, len(table.tiles) * 2 // SHARED_TILES if self._shared else table.blocks)
         self._jobs = min(self._threads * JOBS_PER_THREAD, len(table.tiles) // 2)
         self._scratch = aligned_zeros(self._threads, (SCRATCH_ROWS + 2 * channels + 2) * STRIDE)
@@ -116,26 +124,24 @@ class Engine:
         self._share_ticks = bind(share_ticks, self._plan, entry=plain_entry) if self._shared else None
 
     def _calls(self) -> tuple[Ints, Ints]:
-        tables, keys = [], []
+        tables, keys, tiles = [], [], len(self._table.tiles)
         covers = {robots: self._table.calls(*robots or (0, self._table.size)) for _, _, robots in self._steps}
         for phase, function, robots in self._steps:
             calls, tile = covers[robots]
             tables.append(calls.copy())
-            tables[-1][:, [FUNCTION, ARGUMENTS]] = function.address, function.words.ctypes.data
-            keys.append(tile * PHASES + phase)
+            tables[-1][:, [FUNCTION, ARGUMENTS, PHASE]] = function.address, function.words.ctypes.data, phase
+            keys.append((tile + (phase != JOIN) * (tiles + 1)) * PHASES + phase)
         key = np.concatenate(keys)
         order = np.argsort(key, kind="stable")
-        return np.concatenate(tables)[order], key[order].searchsorted(
-            np.arange(len(self._table.tiles) * PHASES + 1)
-        )
+        return np.concatenate(tables)[order], key[order].searchsorted(np.arange(2 * tiles + 2).reshape(2, -1) * PHASES)
 
     def advance(self, start: int, stop: int, stride: int, first_sample: int) -> None:
         """Whole ticks. Every `stride`th is sampled, counting rows from sample number `first_sample`."""
         if self._share_ticks is None:
-            self._in_blocks(start, stop, 2**PHASES - 1, stride, first_sample)
+            self._in_blocks(start, stop, self._phases, stride, first_sample)
             return
         self._in_blocks(start, start + 1, 1 << JOIN, stride, first_sample)
-        self._ask(start, stop, 2**PHASES - 1, stride, first_sample)
+        self._ask(start, stop, self._phases, stride, first_sample)
         share = self._jobs // self._threads
         homes = [-(thread + 1) * share if thread % 2 else thread * share for thread in range(self._threads)]
         self._together(self._share_ticks, [(len(self._table.tiles), self._jobs, home) for home in homes])
@@ -158,7 +164,7 @@ class Engine:
         own, *others = [
             (scratch.ctypes.data, *part) for scratch, part in zip(self._scratch, parts, strict=False)
         ]
-        helping = [_helpers.submit(loop, *arguments) for arguments in others]
+        helping = [_helpers.submit(loop.__call__, *arguments) for arguments in others]
         try:
             loop(*own)
         finally:

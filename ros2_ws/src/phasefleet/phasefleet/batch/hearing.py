@@ -9,7 +9,8 @@ import numpy as np
 
 from phasefleet.arrays import Complexes, Floats, Ints, Numbers
 from phasefleet.batch.grid import Grid, first_near, next_near
-from phasefleet.batch.tile import OLDEST, ROBOT, SEEN_X, SEEN_Y, WEIGHT, Tile, address_of, whole
+from phasefleet.batch.machine import add_complex
+from phasefleet.batch.tile import LANES, OLDEST, ROBOT, SEEN_X, SEEN_Y, WEIGHT, Tile, address_of, whole
 from phasefleet.batch.vector import U, total
 from phasefleet.control.elementary import dot, scaled
 from phasefleet.control.radio import LOST, Radio, newest_arrived
@@ -21,6 +22,24 @@ class Links(NamedTuple):
     starts: Ints
     sources: Ints
     weights: Floats  # empty when all are 1
+
+
+class Feeds(NamedTuple):
+    """The same links, with each tile's sorted by source: reads then run ahead, and sums keep their order."""
+
+    starts: Ints
+    sources: Ints
+    lanes: Ints  # of each link's listener
+    weights: Floats
+
+
+def feeds_of(links: Links) -> Feeds:
+    places = np.arange(len(links.starts) - 1)
+    keys = np.repeat(places // LANES << 40 | places % LANES, np.diff(links.starts))
+    keys |= links.sources.astype(np.int64) << 8
+    weights = links.weights[np.argsort(keys)] if len(links.weights) else links.weights
+    keys.sort()
+    return Feeds(links.starts, (keys >> 8).astype(np.uint32), keys.astype(np.uint8), weights)
 
 
 class Air(NamedTuple):
@@ -73,17 +92,19 @@ def hear_everyone(tile: Tile, air: Air, sums: Complexes) -> None:
         tile.scratch[WEIGHT, lane] = live * (air.size - 1)
 
 
-def hear_links(tile: Tile, air: Air, links: Links, degree: Floats) -> None:
+def hear_links(tile: Tile, air: Air, links: Feeds, degree: Floats) -> None:
+    """One loop over the tile's links, since a loop for each robot would end where no processor can predict."""
+    first, stop = U(links.starts[tile.place]), U(links.starts[tile.place + tile.lanes])
     for channel in range(air.said.shape[1]):
-        row = air.said[slot(air.said, tile.tick - air.radio.delay), channel]
-        link = U(links.starts[tile.place])
+        row, heard = air.said[slot(air.said, tile.tick - air.radio.delay), channel], tile.channels[channel]
         for lane in range(tile.lanes):
-            heard, stop = 0j, U(links.starts[U(tile.place + lane + 1)])
-            while link < stop:
-                said = row[links.sources[link]]
-                heard += scaled(said, links.weights[link]) if len(links.weights) else said
-                link += U(1)
-            tile.channels[channel, lane] = heard
+            heard[lane] = 0j
+        if len(links.weights):
+            for link in range(first, stop):
+                add_complex(heard, links.lanes[link], row, links.sources[link], links.weights[link])
+        else:
+            for link in range(first, stop):
+                add_complex(heard, links.lanes[link], row, links.sources[link], None)
     for lane in range(tile.lanes):
         tile.scratch[WEIGHT, lane] = degree[U(tile.place + lane)]
 
@@ -132,7 +153,7 @@ def hear_lossily(tile: Tile, air: Air, links: Links) -> None:
         base = place - whole(tile.rows[ROBOT, lane])
         first, stop = (links.starts[place], links.starts[place + 1]) if listed else (base, base + air.size)
         for link in range(first, stop):
-            source = np.int64(links.sources[link]) if listed else link
+            source: Numbers = np.int64(links.sources[link]) if listed else link
             sent = last_sent(tile, air, lane, source)
             if sent != LOST:
                 add_message(tile, air, lane, source, sent, links.weights[link] if len(links.weights) else 1.0)

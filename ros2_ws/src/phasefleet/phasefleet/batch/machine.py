@@ -1,6 +1,7 @@
 """The few machine instructions that numba does not offer. All of the project's LLVM is here."""
 
 import math
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -23,13 +24,16 @@ def _fma(_: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 def _polynomial(_: Any, x: Any, coefficients: Any) -> Any:
-    """Horner's rule over a tuple, highest power first."""
+    """Over a tuple, highest power first. Odd and even powers go apart, which halves the chain to wait for."""
 
     def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        total = builder.extract_value(values[1], 0)
-        for index in range(1, len(coefficients)):
-            total = _fused(builder, total, values[0], builder.extract_value(values[1], index))
-        return total
+        square = builder.fmul(values[0], values[0])
+        terms = [builder.extract_value(values[1], index) for index in range(len(coefficients))]
+        odd, even = (
+            reduce(lambda total, term: _fused(builder, total, square, term), part[::-1])
+            for part in (terms[-2::-2], terms[::-2])
+        )
+        return _fused(builder, odd, values[0], even)
 
     return types.float64(types.float64, coefficients), generate
 
@@ -60,6 +64,25 @@ def view(element: Any, *shape: int) -> Any:
     return intrinsic(at)
 
 
+def _add_complex(_: Any, sums: Any, index: Any, values: Any, source: Any, weight: Any) -> Any:
+    """sums[index] += weight · values[source], on both parts at once. A weight of None is 1."""
+
+    def generate(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        pair = ir.VectorType(DOUBLE, 2)
+        target, origin = (
+            builder.bitcast(builder.gep(context.make_array(kind)(context, builder, array).data, [at]), pair.as_pointer())
+            for kind, array, at in ((sums, *given[:2]), (values, *given[2:4]))
+        )
+        term = builder.load(origin, align=8)
+        if weight != types.none:
+            half = builder.insert_element(pair(None), given[4], WORD(0))
+            term = builder.fmul(term, builder.insert_element(half, given[4], WORD(1)))
+        builder.store(builder.fadd(builder.load(target, align=8), term), target, align=8)
+        return context.get_dummy_value()
+
+    return types.void(sums, types.uint64, values, types.uint64, weight), generate
+
+
 def _invoke(_: Any, function: Any, a: Any, b: Any, c: Any, d: Any, e: Any) -> Any:
     """Call the C function at an address with five words."""
 
@@ -85,5 +108,5 @@ def _atomic(operation: str) -> Any:
 
 
 fma, polynomial, bits, from_bits = map(intrinsic, (_fma, _polynomial, _bits, _from_bits))
-invoke = intrinsic(_invoke)
+add_complex, invoke = map(intrinsic, (_add_complex, _invoke))
 atomic_add, atomic_max = _atomic("add"), _atomic("max")

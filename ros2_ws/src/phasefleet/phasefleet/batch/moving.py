@@ -28,33 +28,32 @@ from phasefleet.batch.tile import (
 )
 from phasefleet.batch.vector import U
 from phasefleet.control.elementary import phasor, wrap
-from phasefleet.plant.body import KICKS_PER_DRAW, Body, kicks, moved, sensor_errors, turned
+from phasefleet.control.randomness import MOTION, normal_pair, uniforms
+from phasefleet.plant.body import KICKS_PER_DRAW, Body, moved, sensor_errors, turned
 
 
 def draw_kicks(tile: Tile, seed: int) -> None:
-    """The first row always holds this tick's kick."""
-    rows = tile.rows
-    if tile.tick % KICKS_PER_DRAW:
-        ahead = rows[KICKS + tile.tick % KICKS_PER_DRAW]
-        for lane in range(tile.lanes):
-            rows[KICKS, lane] = ahead[lane]
-        return
-    for lane in range(tile.lanes):
-        drawn = kicks(address_of(rows, lane, seed), tile.tick)
-        for index in range(KICKS_PER_DRAW):
-            rows[KICKS + index, lane] = drawn[index] * rows[NOISY, lane]
+    """`plant.body.kicks` in two loops, each short enough for the processor to overlap its rounds."""
+    rows, lanes = tile.rows, 0 if tile.tick % KICKS_PER_DRAW else tile.lanes
+    for lane in range(lanes):
+        drawn = uniforms(address_of(rows, lane, seed), tile.tick // KICKS_PER_DRAW, MOTION)
+        rows[KICKS, lane], rows[KICKS + 1, lane], rows[KICKS + 2, lane], rows[KICKS + 3, lane] = drawn
+    for lane in range(lanes):
+        for row in range(KICKS, KICKS + KICKS_PER_DRAW, 2):
+            first, second = normal_pair(rows[row, lane], rows[row + 1, lane])
+            rows[row, lane], rows[row + 1, lane] = first * rows[NOISY, lane], second * rows[NOISY, lane]
 
 
 def turn(tile: Tile, noise: float, period: float) -> None:
     """All that `drive` does to a robot with neither body nor lag."""
-    rows = tile.rows
+    rows, kick = tile.rows, tile.rows[KICKS + tile.tick % KICKS_PER_DRAW]
     for lane in range(tile.lanes):
-        angle = turned(rows[TURN_RATE, lane], rows[BIAS, lane], noise, rows[KICKS, lane], period)
+        angle = turned(rows[TURN_RATE, lane], rows[BIAS, lane], noise, kick[lane], period)
         rows[HEADING, lane] = wrap(rows[HEADING, lane] + angle)
 
 
 def drive(tile: Tile, noise: float, period: float) -> None:
-    rows = tile.rows
+    rows, kick = tile.rows, tile.rows[KICKS + tile.tick % KICKS_PER_DRAW]
     for lane in range(tile.lanes):
         position = complex(rows[X, lane], rows[Y, lane])
         body = moved(
@@ -63,7 +62,7 @@ def drive(tile: Tile, noise: float, period: float) -> None:
             (rows[LAG_LEFT, lane], rows[LAG_MEAN, lane]),
             rows[BIAS, lane],
             noise,
-            rows[KICKS, lane],
+            kick[lane],
             period,
         )
         rows[HEADING, lane], rows[X, lane], rows[Y, lane] = (

@@ -93,7 +93,7 @@ class Simulation:
         while self._tick < stage.stop and not self._hooks.should_stop():
             start, began, first_sample = self._tick, time.perf_counter(), -(-self._tick // self._stride)
             self._tick = min(
-                start + stretch, stage.stop, (first_sample + self._observer.capacity) * self._stride
+                self._pause(start + stretch, engine.leaps), stage.stop, (first_sample + self._observer.capacity) * self._stride
             )
             engine.advance(start, self._tick, self._stride, first_sample)
             self._collect(stage, np.arange(first_sample * self._stride, self._tick, self._stride))
@@ -107,6 +107,10 @@ class Simulation:
         engine.only([JOIN, LOOK, MEASURE], self._tick)
         self._collect(stage, np.array([self._tick]), is_last=True)
         return False
+
+    def _pause(self, wanted: int, leaps: bool) -> int:
+        """A pause in the middle of a leap would change the rounding, so it waits for the next sample."""
+        return -(-wanted // self._stride) * self._stride if leaps else wanted
 
     def _collect(self, stage: Stage, ticks: Ints, is_last: bool = False) -> None:
         if not len(ticks):

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from phasefleet.arrays import Complexes, Floats, Ints
-from phasefleet.batch import deciding, grid, guarding, hearing, moving, tile
+from phasefleet.batch import deciding, grid, guarding, hearing, leaping, moving, tile
 from phasefleet.batch.compiler import bind
-from phasefleet.batch.engine import DECIDE, JOIN, LOOK, MOVE, SENSE, SPEAK, Step
+from phasefleet.batch.engine import DECIDE, JOIN, LEAP, LOOK, MOVE, SENSE, SPEAK, Step
 from phasefleet.control.turns import Turns
 from phasefleet.fleet.checks import check_policies
 from phasefleet.fleet.fleet import Fleet, Group, Stage
@@ -65,7 +65,7 @@ class World:
                 row[:, group.first : group.stop] = memory[entry] if entry < len(memory) else 0
             self.table[tile.MEMORY + entry] = row
         self.air = self._air(stage)
-        return [*self._deciding(stage), *self._carrying(), *self._guarding, *self._moving()]
+        return [*self._deciding(stage), *self._carrying(), *self._leaping(stage), *self._guarding, *self._moving()]
 
     @cached_property
     def sensors_err(self) -> bool:
@@ -124,7 +124,7 @@ class World:
                 yield Step(DECIDE, bind(hearing.hear_everyone, air, self._sums))
             else:
                 degree = self.table.spread([graph.degree for graph in self.graphs])
-                yield Step(DECIDE, bind(hearing.hear_links, air, self.links, degree))
+                yield Step(DECIDE, bind(hearing.hear_links, air, hearing.feeds_of(self.links), degree))
             if fleet.radio.delay:
                 yield Step(DECIDE, bind(hearing.allow_for_delay, air))
 
@@ -152,6 +152,12 @@ class World:
                 yield Step(DECIDE, bind(revise, clock, self._seed, turns, fresh), robots)
             yield Step(DECIDE, bind(deciding.steering(law.steer), clock, self._seed), robots)
             yield Step(SPEAK, bind(deciding.speaking(law.speak), clock, self._seed), robots)
+
+    def _leaping(self, stage: Stage) -> Iterator[Step]:
+        turns, law = stage.policy.turns(stage.clock), stage.policy.module
+        if turns and leaping.can_leap(self.fleet, stage, turns):
+            leap = leaping.leaper(law.propose, law.revise, law.speak)
+            yield Step(LEAP, bind(leap, stage.clock, turns, self.air, self.links, self.table.tiles.shape[1]), (0, 1))
 
     def _taking_turns(self, turns: Turns) -> Iterator[Step]:
         if turns.sequential:

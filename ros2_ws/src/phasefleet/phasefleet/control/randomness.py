@@ -11,7 +11,7 @@ from phasefleet.arrays import Numbers
 from phasefleet.control.elementary import TAU, log, phasor
 
 # Purposes. A radio link adds its sender's number above the lowest byte.
-START, PLACE, GRAPH, MOTION, SENSOR, NUDGE, TURN, TRIAL, RADIO, RELAY, POLICY = range(11)
+START, PLACE, GRAPH, MOTION, SENSOR, NUDGE, TURN, POLICY, RADIO, RELAY = range(10)
 
 WORD = 0xFFFFFFFF
 
@@ -28,7 +28,8 @@ Four = tuple[Numbers, Numbers, Numbers, Numbers]
 def multiply_words(a: int, b: Numbers) -> tuple[Numbers, Numbers]:
     """The upper and lower words of a product, each right in its lowest 32 bits."""
     product = a * (b & WORD)
-    return product >> 32, product
+    # A Python int never wraps, and past 63 bits it could not meet an array.
+    return product >> 32, product & WORD
 
 
 def philox(a: Numbers, b: Numbers, c: Numbers, d: Numbers, key0: int, key1: int) -> Four:
@@ -52,9 +53,13 @@ def uniforms(address: Address, tick: Numbers, purpose: Numbers) -> Four:
     return unit(a), unit(b), unit(c), unit(d)
 
 
+def normal_pair(a: float, b: float) -> tuple[float, float]:
+    """Two independent standard normal numbers from two uniform ones, by Box and Muller's transform."""
+    length, direction = math.sqrt(-2 * log(a)), phasor(TAU * b)
+    return length * direction.real, length * direction.imag
+
+
 def normals(address: Address, tick: int, purpose: int) -> tuple[float, float, float, float]:
-    """Four independent standard normal numbers, by Box and Muller's transform."""
+    """Four independent standard normal numbers."""
     a, b, c, d = uniforms(address, tick, purpose)
-    first, second = math.sqrt(-2 * log(a)), math.sqrt(-2 * log(c))
-    one, two = phasor(TAU * b), phasor(TAU * d)
-    return first * one.real, first * one.imag, second * two.real, second * two.imag
+    return normal_pair(a, b) + normal_pair(c, d)

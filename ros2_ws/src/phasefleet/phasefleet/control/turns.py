@@ -33,5 +33,11 @@ def chosen(seed: int, run: int, tick: int, fleet_size: int) -> int:
 
 def priority(address: Address, tick: int) -> float:
     """Under the parallel schedule a robot revises when this beats all its neighbours'."""
-    draw: float = uniforms(address, tick, TURN)[2]
+    draw: float = uniforms(address, tick, TURN)[0]
     return draw
+
+
+def luck(turns: Turns, address: Address, tick: int) -> tuple[float, float]:
+    """Two uniform numbers for a robot's turn: those that the draw which gave it the turn has to spare."""
+    _, _, first, second = uniforms(Address(address.seed, address.run, 0 if turns.sequential else address.robot), tick, TURN)
+    return first, second

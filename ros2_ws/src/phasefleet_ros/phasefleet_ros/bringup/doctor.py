@@ -23,6 +23,14 @@ class Finding(NamedTuple):
     detail: str
 
 
+class Stream(NamedTuple):
+    robot: str
+    check: str
+    topic: str
+    kind: str
+    lifetime: float
+
+
 def examine(fleet: Fleet, backend: str, robots: list[int]) -> list[Finding]:
     serial = [index for index in robots if fleet.roster[index].type in SERIAL_TYPES]
     on_ros = [index for index in robots if fleet.roster[index].type == "ros" or fleet.roster[index].pose]
@@ -56,42 +64,27 @@ def _examine_topics(fleet: Fleet, robots: list[int]) -> list[Finding]:
         from phasefleet_ros.nodes.commands import SOURCE_TYPES, CommandTopic
         from phasefleet_ros.nodes.watchdog import base_problem
 
-        streams, bases = [], {}
+        streams, bases, topics = [], {}, Topics(fleet.settings.namespace)
         for index in robots:
             name, robot = fleet.roster.names[index], fleet.roster[index]
             if robot.type == "ros":
                 bases[name] = CommandTopic(fleet, index, "real")
-                streams.append((name, "odometry", bases[name].odometry, "odometry"))
-            if robot.pose:
-                streams.append(
-                    (
-                        name,
-                        "pose",
-                        Topics(fleet.settings.namespace).under(name, robot.pose.topic),
-                        robot.pose.type,
-                    )
-                )
-        inboxes = [bus.subscribe(topic, SOURCE_TYPES[kind], depth=2000) for _, _, topic, kind in streams]
+                streams.append(Stream(name, "odometry", bases[name].odometry, "odometry", fleet.lifetimes.pose))
+            if source := robot.pose:
+                streams.append(Stream(name, "pose", topics.under(name, source.topic), source.type, source.timeout))
+        inboxes = [bus.subscribe(stream.topic, SOURCE_TYPES[stream.kind], depth=2000) for stream in streams]
         time.sleep(LISTEN_FOR)
         findings = []
         for name, topic in bases.items():
             problem = base_problem(bus.node, topic)
-            findings.append(
-                Finding(name, "base", not problem, problem or f"it takes commands on {topic.name}")
-            )
-        for (name, check, where, kind), inbox in zip(streams, inboxes, strict=True):
-            limit = (
-                fleet.lifetimes.pose
-                if check == "odometry"
-                else fleet.roster[fleet.roster.names.index(name)].pose.timeout
-            )  # type: ignore[union-attr]
-            findings += _examine_stream(name, check, where, kind, list(inbox.take_all()), limit)
+            findings.append(Finding(name, "base", not problem, problem or f"it takes commands on {topic.name}"))
+        for stream, inbox in zip(streams, inboxes, strict=True):
+            findings += _examine_stream(stream, list(inbox.take_all()))
     return findings
 
 
-def _examine_stream(
-    name: str, check: str, topic: str, kind: str, samples: list[Any], limit: float
-) -> list[Finding]:
+def _examine_stream(stream: Stream, samples: list[tuple[bytes, int]]) -> list[Finding]:
+    name, check, topic, kind, limit = stream
     poses = [(found[0], received) for data, received in samples if (found := cdr.read_source(data, kind))]
     if len(poses) < 2:
         cause = (

@@ -36,7 +36,7 @@ class Locator:
         self._source = None if simulated else robot.pose
         self.anchor = start if simulated else None
         self._odometry: Pose | None = None
-        self._odometry_at = self._outside_at = self._moved_at = -math.inf
+        self._odometry_at = self._outside_at = -math.inf
         self._imu_offset: float | None = None
         self._unchecked, self._lost = 0.0, False
         self._speed = self._turn_rate = self._fastest_turn = 0.0
@@ -57,7 +57,7 @@ class Locator:
             (self.anchor, self._odometry) if self.anchor and self._odometry else (UNKNOWN, UNKNOWN)
         )
         poses = (value for pose in (anchor, odometry) for value in (pose[0].real, pose[0].imag, pose[1]))
-        return Kept(*poses, self._unchecked, self._lost, hazard_epoch)
+        return Kept._make((*poses, self._unchecked, self._lost, hazard_epoch, 0.0))
 
     def commanded(self, speed: float, turn_rate: float) -> None:
         self._speed, self._turn_rate = speed, turn_rate

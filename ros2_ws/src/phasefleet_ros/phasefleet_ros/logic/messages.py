@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 NAN = math.nan
 NEVER = -1.0
 
-Row = TypeVar("Row", bound=tuple[float, ...])
+Row = TypeVar("Row", bound=NamedTuple)
 
 
 class Phase(IntEnum):
@@ -144,13 +144,13 @@ def order_parameter(shown: list[Shown]) -> complex:
 
 
 def head(kind: type[Row], values: Sequence[float]) -> Row | None:
-    size = len(kind._fields)  # type: ignore[attr-defined]
-    return kind(*values[:size]) if len(values) >= size else None
+    size = len(kind._fields)
+    return kind._make(values[:size]) if len(values) >= size else None
 
 
 def rows(kind: type[Row], values: Sequence[float], skip: int) -> list[Row]:
-    size = len(kind._fields)  # type: ignore[attr-defined]
-    return [kind(*values[start : start + size]) for start in range(skip, len(values) - size + 1, size)]
+    size = len(kind._fields)
+    return [kind._make(values[start : start + size]) for start in range(skip, len(values) - size + 1, size)]
 
 
 def flat(first: Sequence[float], others: Sequence[Sequence[float]]) -> list[float]:

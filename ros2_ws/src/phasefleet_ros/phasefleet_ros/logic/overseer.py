@@ -17,6 +17,8 @@ from phasefleet_ros.logic.roll import Roll
 # How far ahead a start and a change of gain are set, so that every agent hears of them in time, s.
 START_NOTICE = 0.2
 GAIN_NOTICE = 0.5
+# While DDS is still discovering, robots flicker between ready and not. All must be ready for this long, s.
+STEADY_PER_ROBOT = 0.02
 # How long past the end to wait for the last true poses, s.
 LAST_POSES = 1.0
 
@@ -49,6 +51,7 @@ class Overseer:
         )  # `tick` is the last that agents have acted on
         self._started, self._since, self._origin = False, 0, 0.0
         self.gain, self._gain_tick = NAN, NEVER
+        self._unready_at = now
         self._other_fleet: set[str] = set()
 
     def announce(self, event: str, detail: str, tick: float | None = None) -> None:
@@ -149,7 +152,9 @@ class Overseer:
         if self.phase != Phase.WAITING:
             return
         unready = self._unready(now)
-        if (unready or not recorder_listens) and now < self._deadline:
+        if unready or not recorder_listens:
+            self._unready_at = now
+        if now - self._unready_at < STEADY_PER_ROBOT * self.fleet.size and now < self._deadline:
             return
         if unready and (
             self._lockstep or not self.fleet.settings.allow_missing or len(unready) == self.fleet.size

@@ -12,7 +12,7 @@ from phasefleet.control.neighbours import Heard, Neighbours
 from phasefleet.control.policy import STATE_SIZE, Clock, Tick, tick_at
 from phasefleet.control.randomness import Address
 from phasefleet.control.safety import avoid_disc, avoid_walls, horizon, within_wheels
-from phasefleet.control.turns import Turns, begins_slot, chosen, priority, up_to_date
+from phasefleet.control.turns import Turns, begins_slot, chosen, luck, priority, up_to_date
 from phasefleet.fleet.fleet import Fleet
 from phasefleet_ros.logic.cdr import Pose
 from phasefleet_ros.logic.uplink import Disc
@@ -83,7 +83,7 @@ class Pilot:
         part, heard = self._part, neighbours.heard(self._address, self.weights, pose.position)
         tick = self._tick(number, pose, heard.weight)
         if part.turns and self._has_turn(part.turns, number, heard.oldest):
-            part.law.revise(tick, part.memory, heard.sums, *part.law.propose(self._address, number))
+            part.law.revise(tick, part.memory, heard.sums, *part.law.propose(*luck(part.turns, self._address, number)))
         return tick.omega0 + float(part.law.steer(tick, part.memory, heard.sums)), heard
 
     def _has_turn(self, turns: Turns, number: int, oldest: int) -> bool:

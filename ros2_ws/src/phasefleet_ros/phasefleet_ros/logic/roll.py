@@ -94,16 +94,17 @@ class Roll:
         return reasons
 
     def announce_holds(self, now: float) -> None:
+        """Robots that change together share an event, so that a fleet-wide hiccup is one line."""
+        changed: dict[Hold, list[str]] = {}
         for entry in self.entries:
             hold = self.hold(entry, now)
             hold = Hold.FREE if hold in ROUTINE else hold
             if hold != entry.announced:
                 entry.announced = hold
-                self._announce(
-                    *("held", f"{entry.name} is held: {hold.reason}")
-                    if hold
-                    else ("released", f"{entry.name} is back")
-                )
+                changed.setdefault(hold, []).append(entry.name)
+        for hold, names in changed.items():
+            who = f"{names[0]} is" if len(names) == 1 else f"each of {', '.join(names)} is"
+            self._announce("held" if hold else "released", f"{who} held: {hold.reason}" if hold else f"{who} back")
 
     def shown(self, now: float, tick: float) -> list[Shown]:
         """A robot that never came has no heading, so that it does not count in the order."""

@@ -28,10 +28,10 @@ FAREWELL = 0.4  # for which the end is repeated, since heartbeats may be lost
 class Supervisor:
     def __init__(self, runtime: Runtime) -> None:
         go = runtime.parameter("go", False, "On real, start once every robot is ready, without the operator.")
-        self._recorded = runtime.parameter("recorded", False, "Do not start before the recorder listens.")
+        self._awaits_recorder = runtime.parameter("recorded", False, "Do not start before the recorder listens.")
         bus, topics, fleet = runtime.bus, runtime.topics, runtime.fleet
-        self._runtime, self._began = runtime, time.monotonic()
-        self._overseer = Overseer(fleet, runtime.backend, self._began, runtime.session, runtime.lockstep, go)
+        self._runtime, self._looked = runtime, time.monotonic()
+        self._overseer = Overseer(fleet, runtime.backend, self._looked, runtime.session, runtime.lockstep, go)
         self._lock = threading.Lock()  # between the loop and the services' thread
         self._statuses = [bus.subscribe(topics.under(name, "status")) for name in fleet.roster.names]
         self._truth = bus.subscribe(topics.fleet("truth"), depth=16)
@@ -102,6 +102,10 @@ class Supervisor:
             self._beat(time.monotonic())
         if frame:
             self._frames.publish(cdr.numbers(frame))
+        if self._checked and overseer.phase == Phase.WAITING:
+            overseer.consider_start(now, self._recorder_listens())
+            if overseer.phase != Phase.WAITING:
+                check_names_are_free(self._runtime)  # once more, now that discovery has settled
         self._display.draw(now)
         if now >= self._slow_due or overseer.events:
             self._slow_due = now + (SLOW_EVERY if overseer.epoch else LONGEST_SLEEP * 4)
@@ -109,10 +113,9 @@ class Supervisor:
 
     def _housekeep(self, now: float) -> None:
         overseer = self._overseer
-        if now - self._began > LOOK_AROUND and (overseer.phase <= Phase.READY or not self._checked):
+        if now - self._looked > LOOK_AROUND and (overseer.phase <= Phase.READY or not self._checked):
             check_names_are_free(self._runtime)
-            self._checked = True
-            overseer.consider_start(now, self._recorder_listens())
+            self._checked, self._looked = True, now
         if self._checked:
             self._send_ledger(cdr.numbers(overseer.ledger()))
         if overseer.phase not in (Phase.RUNNING, Phase.DONE):
@@ -125,8 +128,10 @@ class Supervisor:
             self._runtime.publish_event(self._overseer.events.pop(0))
 
     def _recorder_listens(self) -> bool:
-        listeners = self._runtime.bus.node.get_subscriptions_info_by_topic(self._frames.topic_name)
-        return not self._recorded or any(listener.node_name == "recorder" for listener in listeners)
+        if self._awaits_recorder:
+            listeners = self._runtime.bus.node.get_subscriptions_info_by_topic(self._frames.topic_name)
+            self._awaits_recorder = not any(listener.node_name == "recorder" for listener in listeners)
+        return not self._awaits_recorder
 
     def run(self) -> None:
         runtime, overseer = self._runtime, self._overseer

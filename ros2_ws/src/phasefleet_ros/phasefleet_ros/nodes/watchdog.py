@@ -28,7 +28,8 @@ def wrong_type(node: Node, topic: CommandTopic) -> str:
     if not listeners or type_name(topic.type) in listeners:
         return ""
     mend = "twist" if topic.stamped else "twist_stamped"
-    return f"the base takes {listeners[0]} on {topic.name}, but would be sent {type_name(topic.type)}; set `command: {mend}`"
+    sent = type_name(topic.type)
+    return f"the base takes {listeners[0]} on {topic.name}, but would be sent {sent}; set `command: {mend}`"
 
 
 def base_problem(node: Node, topic: CommandTopic) -> str:

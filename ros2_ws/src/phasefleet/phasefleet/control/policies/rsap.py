@@ -20,7 +20,6 @@ from pydantic import BeforeValidator, Field, model_validator
 from phasefleet.arrays import Floats, Numbers
 from phasefleet.control.elementary import TAU, dot, log, nearest, phasor, wrap
 from phasefleet.control.policy import Channels, Clock, Goal, Memory, Policy, Robots, Tick
-from phasefleet.control.randomness import TRIAL, Address, uniforms
 from phasefleet.control.turns import Turns
 from phasefleet.errors import SettingError
 from phasefleet.settings import NonNegative, Positive, Whole, key_error
@@ -28,7 +27,8 @@ from phasefleet.theory.game import UnsolvedError
 from phasefleet.theory.gibbs import beta_for_escape, least_loss
 from phasefleet.theory.network import Network
 
-ACTION, ACTIONS, WORTH, BETA, BETA_RISE, PULL = range(6)
+# Besides the action, memory holds its phasor and that of one step round the circle of actions.
+ACTION, ACTIONS, FACING_X, FACING_Y, STEP_X, STEP_Y, BETA, BETA_RISE, PULL = range(9)
 
 UNDECIDED = -1.0
 TURN_PULL = 3.0  # 1/s, towards the action's heading
@@ -74,7 +74,7 @@ class Settings(Policy):
         return (0,)
 
     def turns(self, clock: Clock) -> Turns:
-        return Turns(clock.first, max(self.slot / clock.period, 1.0), int(self.schedule == "sequential"))
+        return Turns(clock.first, max(round(self.slot / clock.period, 9), 1.0), int(self.schedule == "sequential"))
 
     def betas(self, graph: Network) -> tuple[float, float]:
         """β at the start and at the end of the stage."""
@@ -109,38 +109,43 @@ class Settings(Policy):
 
 
 def prepare(settings: Settings, robots: Robots) -> list[Numbers]:
+    # The utility's factor ±1/N is kept inside β.
     worth = (1 if settings.goal == "sync" else -1) / robots.fleet_size
     betas = [settings.betas(graph) for graph in robots.graphs]
     start, end = np.repeat(betas, len(robots.omega) // len(betas), axis=0).T
     # A player has no body to turn, so it is on its action by the next tick.
     pull = np.where(robots.is_player, 1 / robots.period, min(TURN_PULL, 0.5 / robots.period))
-    return [UNDECIDED, settings.actions, worth, start, end - start, pull]
+    step = phasor(TAU / settings.actions)
+    return [UNDECIDED, settings.actions, 0, 0, step.real, step.imag, worth * start, worth * (end - start), pull]
 
 
 def on_circle(action: float, actions: float) -> float:
-    return action - actions * math.floor((action + 0.5) / actions)
+    """For an action at most one lap outside 0 … M − 1."""
+    return action + actions * (int(action < 0) - int(action >= actions))
 
 
 def speak(tick: Tick, memory: Memory, say: Channels) -> None:
     if memory[ACTION] == UNDECIDED:
-        closest = nearest((tick.heading - tick.omega0 * tick.time) * memory[ACTIONS] / TAU)
+        closest = nearest(wrap(tick.heading - tick.omega0 * tick.time) * memory[ACTIONS] / TAU)
         memory[ACTION] = on_circle(closest, memory[ACTIONS])
-    say[0] = phasor(TAU * memory[ACTION] / memory[ACTIONS])
+        facing = phasor(TAU * memory[ACTION] / memory[ACTIONS])
+        memory[FACING_X], memory[FACING_Y] = facing.real, facing.imag
+    say[0] = complex(memory[FACING_X], memory[FACING_Y])
 
 
-def propose(address: Address, tick: int) -> tuple[float, float]:
-    """The luck of one turn: a draw that picks the trial, and the logit that βΔU must beat."""
-    pick, accept, _, _ = uniforms(address, tick, TRIAL)
+def propose(pick: float, accept: float) -> tuple[float, float]:
+    """From two uniform numbers: which trial to make, and the logit that βΔU must beat."""
     return pick, log(accept / (1 - accept))
 
 
 def revise(tick: Tick, memory: Memory, heard: Channels, pick: float, threshold: float) -> None:
-    action, actions = memory[ACTION], memory[ACTIONS]
-    step = math.floor(pick * 2) if actions == 2 else math.floor(pick * 3) - 1
-    change = phasor(TAU * (action + step) / actions) - phasor(TAU * action / actions)
-    beta = memory[BETA] + memory[BETA_RISE] * tick.progress
-    if beta * memory[WORTH] * dot(change, heard[0]) > threshold:
-        memory[ACTION] = on_circle(action + step, actions)
+    """Choices are multiplications by 0 or 1, since no processor could predict them as branches."""
+    actions, facing = memory[ACTIONS], complex(memory[FACING_X], memory[FACING_Y])
+    step = nearest(pick) if actions == 2 else nearest(3 * pick - 1.5)
+    change = facing * complex(abs(step) * (memory[STEP_X] - 1), step * memory[STEP_Y])
+    kept = int((memory[BETA] + memory[BETA_RISE] * tick.progress) * dot(change, heard[0]) > threshold)
+    memory[ACTION] = on_circle(memory[ACTION] + kept * step, actions)
+    memory[FACING_X], memory[FACING_Y] = facing.real + kept * change.real, facing.imag + kept * change.imag
 
 
 def steer(tick: Tick, memory: Memory, heard: Channels) -> float:

@@ -1,0 +1,130 @@
+"""The real backend, with bases that have their own ROS driver."""
+
+import cmath
+import json
+import math
+import subprocess
+
+import pytest
+from fleet_support import SLACK, Base, facing, order, phasefleet, until
+from geometry_msgs.msg import PoseStamped, Twist
+from rclpy.qos import qos_profile_sensor_data
+
+REAL = ("--backend", "real")
+ADA, BO = {"position": [-1, 0], "heading": 0.3}, {"position": [1, 0], "heading": 2.4}
+PAIR = {
+    "duration": 600,
+    "omega0": 0.4,
+    "arena": "none",
+    "defaults": {"type": "ros"},
+    "robots": {"ada": ADA, "bo": BO},
+    "policy": {"kind": "laplacian", "gain": 1.5},
+}
+
+
+def with_bo(**settings):
+    return PAIR | {"robots": {"ada": ADA, "bo": BO | settings}}
+
+
+def in_step(*bases):
+    return order([base.heading for base in bases]) > 0.999
+
+
+def test_bases_that_boot_at_yaw_zero_wait_for_the_operator_then_align_and_stop_with_their_agent(start, client, record_property):
+    ada, bo = Base(client, "ada", **ADA), Base(client, "bo", **BO, kind=Twist, commands="drive", skew=116)
+    run = start(with_bo(command="twist", cmd_vel_topic="drive"), *REAL, stdin=subprocess.PIPE)
+    run.wait_for("press Enter")
+    ada.motion.wait_until(False, samples=20)
+    assert not ada.motion.moved_since(0)
+    run.process.stdin.write(b"\n")
+    run.process.stdin.flush()
+    until(lambda: in_step(ada, bo))
+
+    killed, restart = run.kill("agent", "bo")
+    record_property("seconds", seconds := bo.motion.time_to_stop(killed))
+    assert seconds < 0.5 + SLACK
+    until(lambda: not in_step(ada, bo))
+    restart()
+    bo.motion.wait_until(True)
+    until(lambda: in_step(ada, bo))  # so the anchor outlived the agent
+
+    run.kill("watchdog", "ada")
+    ada.motion.wait_until(False)
+    bo.reset_odometry()
+    run.wait_for("bo is held: its odometry was reset")
+    assert phasefleet("resume").returncode == 0
+    bo.motion.wait_until(False, samples=30)
+
+
+def test_a_base_that_takes_the_other_command_type_is_named_with_both_types(start, client):
+    Base(client, "ada", **ADA), Base(client, "bo", **BO, kind=Twist)
+    run = start(PAIR, *REAL, "--go")
+    run.finish(1)
+    assert "geometry_msgs/msg/Twist on /bo/cmd_vel, but would be sent geometry_msgs/msg/TwistStamped" in run.log
+
+
+def test_motion_capture_places_a_robot_and_its_zeros_or_nan_stop_it(start, client):
+    ada, bo, mode = Base(client, "ada", **ADA), Base(client, "bo", **BO), ["seen"]
+    publisher = client.node.create_publisher(PoseStamped, "/mocap/bo", qos_profile_sensor_data)
+
+    def capture():
+        message, marker = PoseStamped(), bo.position + 0.1 * cmath.exp(1j * bo.heading)
+        if mode[0] == "seen":
+            message.pose.position.x, message.pose.position.y = marker.real, marker.imag
+        if mode[0] != "zeros":
+            message.pose.orientation = facing(bo.heading + 1 if mode[0] == "seen" else math.nan)
+        publisher.publish(message)
+
+    client.node.create_timer(0.02, capture)
+    source = {"topic": "/mocap/bo", "offset": [0.1, 0, 1], "timeout": 0.5}
+    run = start(PAIR | {"robots": {"ada": ADA, "bo": {"pose": source}}}, *REAL, "--go")
+    until(lambda: in_step(ada, bo), what=lambda: run.log)
+    for fault in ("zeros", "nan"):
+        mode[0] = fault
+        bo.motion.wait_until(False)
+        mode[0] = "seen"
+        bo.motion.wait_until(True)
+    assert abs(complex(*run.interrupt()["robots"]["bo"]["position"]) - bo.position) < 0.08
+
+
+def test_an_absent_robot_is_named_after_a_bounded_wait_or_left_behind(start, client):
+    ada, fleet = Base(client, "ada", **ADA), with_bo(host="elsewhere") | {"timeouts": {"start": 5}}
+    run = start(fleet, *REAL, "--go")
+    run.finish(1)
+    assert "bo (its agent has not been heard)" in run.log
+    assert not ada.motion.moved_since(0)
+    run = start(fleet | {"allow_missing": True}, *REAL, "--go")
+    run.wait_for("going on without bo")
+    ada.motion.wait_until(True)
+
+
+def test_hosts_share_a_fleet_file_and_one_with_another_is_told_so(start, client):
+    ada, bo, fleet = Base(client, "ada", **ADA), Base(client, "bo", **BO), with_bo(host="pi") | {"duration": 4}
+    base_station, wrong = start(fleet, *REAL, "--go"), start(fleet | {"omega0": 0.5}, *REAL, "--host", "pi")
+    wrong.finish(1)
+    assert "the supervisor runs a different fleet file" in wrong.log
+    base_station.wait_for("bo's host runs a different fleet file")
+    assert not bo.motion.moved_since(0)
+    right = start(fleet, *REAL, "--host", "pi")
+    assert base_station.finish()["order"] > 0.99
+    assert right.finish() == {"host": "pi"}
+    assert ada.command == bo.command == (0, 0)
+
+
+def test_doctor_finds_a_wrong_type_a_skewed_clock_and_a_silent_source_and_moves_nothing(client, tmp_path):
+    ada, _ = Base(client, "ada", **ADA), Base(client, "bo", **BO, kind=Twist, skew=116)
+    (tmp_path / "fleet.yaml").write_text(json.dumps(with_bo(pose={"topic": "mocap"})))
+    done = phasefleet("doctor", tmp_path / "fleet.yaml", "--json")
+    failed = {(one["robot"], one["check"]): one["detail"] for one in json.loads(done.stdout)["findings"] if not one["ok"]}
+    assert done.returncode == 1
+    assert failed.keys() == {("bo", "base"), ("bo", "clock"), ("bo", "pose")}
+    assert "+116.0" in failed["bo", "clock"] or "+115.9" in failed["bo", "clock"]
+    assert not ada.motion.moved_since(0)
+
+
+def test_calibrate_measures_a_base_that_turns_too_far(client, tmp_path):
+    ada = Base(client, "ada", **ADA, scale=1.12)
+    (tmp_path / "fleet.yaml").write_text(json.dumps(PAIR))
+    done = phasefleet("calibrate", tmp_path / "fleet.yaml", "ada", "--go", "--seconds", 1.5, "--json")
+    assert json.loads(done.stdout)["turn_scale"] == pytest.approx(1.12, abs=0.03)
+    assert ada.command == (0, 0)

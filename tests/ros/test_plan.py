@@ -1,0 +1,58 @@
+import pytest
+from fleet_support import phasefleet
+
+from phasefleet import InputError, load
+from phasefleet_ros import network
+from phasefleet_ros.plan import make_plan
+
+PLACED = {"type": "create2", "port": "/dev/ttyUSB0", "position": [0, 0], "heading": 0}
+
+
+def labels(fleet, backend, folder, **options):
+    return [process.label for process in make_plan(load(fleet), backend, folder, **options).processes]
+
+
+def test_small_fleets_get_a_process_for_each_agent_and_large_ones_share(domain, tmp_path):
+    assert labels({"robots": 2}, "ros", tmp_path / "a") == ["supervisor", "recorder", "simulator", "agent r0", "agent r1"]
+    assert labels({"robots": 90, "processes": 2}, "ros", tmp_path / "b")[3:] == ["agent r0 to r44", "agent r45 to r89"]
+    assert len(labels({"robots": 90}, "ros", tmp_path / "c")) <= 3 + 16
+
+
+def test_each_host_starts_only_its_own_robots(domain, tmp_path):
+    robots = {"a": PLACED, "b": PLACED | {"type": "ros", "host": "pi", "position": [1, 1]}}
+    fleet = {"robots": robots, "arena": "none"}
+    assert labels(fleet, "real", tmp_path / "a") == ["supervisor", "recorder", "driver a", "agent a"]
+    assert labels(fleet, "real", tmp_path / "b", host="pi") == ["watchdog b", "agent b"]
+
+
+@pytest.mark.parametrize("backend", ["ros", "emulated"])
+def test_a_simulation_ignores_the_callers_ways_off_loopback(domain, tmp_path, monkeypatch, backend):
+    lab = {"RMW_IMPLEMENTATION": "rmw_cyclonedds_cpp", "ROS_STATIC_PEERS": "robot", "FASTDDS_DEFAULT_PROFILES_FILE": "lab.xml"}
+    for name, value in lab.items():
+        monkeypatch.setenv(name, value)
+    fleet = load({"robots": {"a": PLACED}, "arena": "none"})
+    assert not lab.items() & make_plan(fleet, backend, tmp_path / "a").environment.items()
+    assert lab.items() | {(network.OPEN, "1")} <= make_plan(fleet, "real", tmp_path / "b").environment.items()
+
+
+@pytest.mark.parametrize(
+    ("fleet", "message"),
+    [
+        ({"robots": {"a": PLACED}}, "arena: real robots need walls"),
+        ({"robots": 1, "arena": "none"}, "defaults.type: r0 is a unicycle"),
+        ({"robots": {"a": PLACED | {"heading": None}}, "arena": "none"}, "robots.a.heading: a's heading would be a guess"),
+        ({"robots": {"a": PLACED | {"position": None}}, "arena": "none"}, "robots.a.position"),
+        ({"robots": {"a": PLACED | {"port": None}}, "arena": "none"}, "robots.a.port: a needs its serial device"),
+        ({"robots": {"a": PLACED, "b": PLACED | {"position": [1, 1]}}, "arena": "none"}, "a uses /dev/ttyUSB0 too"),
+        ({"robots": 257}, "past the limit of 256"),
+    ],
+)
+def test_real_refuses_what_it_would_have_to_guess(tmp_path, fleet, message):
+    with pytest.raises(InputError, match=message):
+        make_plan(load(fleet), "real", tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_stop_says_so_when_no_fleet_answers(domain):
+    done = phasefleet("stop", "--timeout", 0.5)
+    assert (done.returncode, "no supervisor answered /fleet/stop" in done.stderr) == (1, True)
