@@ -1,6 +1,7 @@
 """`phasefleet init` and `phasefleet schema`."""
 
 import re
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -13,9 +14,9 @@ EXAMPLES = Path(__file__).with_name("examples")
 
 
 def init(
-    path: Annotated[Path, typer.Argument(metavar="[FILE]", help="The fleet file to write.")] = Path(
-        "fleet.yaml"
-    ),
+    path: Annotated[
+        Path, typer.Argument(metavar="[FILE]", help="The fleet file to write, or its folder.")
+    ] = Path("fleet.yaml"),
     example: Annotated[str, typer.Option(metavar="NAME", help="The example to start from.")] = "demo",
     show: Annotated[bool, typer.Option("--list", help="List the examples, and write nothing.")] = False,
 ) -> None:
@@ -27,11 +28,11 @@ def init(
         return
     if example not in examples:
         raise InputError(f"there is no example '{example}'; {suggest(example, examples)}")
-    path = path / "fleet.yaml" if path.is_dir() else path
+    path = path / "fleet.yaml" if path.is_dir() or not path.suffix else path
     needed = [
         file
         for file in EXAMPLES.iterdir()
-        if re.search(rf"file: {re.escape(file.name)}\b", examples[example])
+        if re.search(rf"(file|graph|policy): {re.escape(file.name)}\b", examples[example])
     ]
     files = {path: examples[example]} | {
         path.with_name(file.name): file.read_text(encoding="utf-8") for file in needed
@@ -39,11 +40,14 @@ def init(
     for target, text in files.items():
         if target.exists() and (target == path or target.read_bytes() != text.encode()):
             raise InputError(f"{target} exists, and is never overwritten; name another file or folder")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    for target, text in files.items():
-        target.write_text(text, encoding="utf-8")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        for target, text in files.items():
+            target.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}; name another file or folder") from None
     verb = "sweep" if "\nsweep:" in examples[example] else "run"
-    print_facts({"wrote": list(files), "next": f"phasefleet {verb} {path}"})
+    print_facts({"wrote": list(files), "next": f"phasefleet {verb} {shlex.quote(str(path))}"})
 
 
 def schema() -> None:

@@ -29,6 +29,7 @@ SCALARS: dict[str, Callable[[str], Any]] = {
 # Words of the parser's complaint, and their mend.
 MENDS = {
     "\\t": "indent with spaces, not tabs",
+    "'`'": "remove the ``` lines that came with the pasted text",
     "another document": "keep one fleet in a file",
     "undefined alias": "define it above with &, or put the text in quotes",
     "expected ':'": "write `key: value`, with a space after the colon",

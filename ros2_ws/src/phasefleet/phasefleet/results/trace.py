@@ -84,6 +84,6 @@ def read_trace(path: Path) -> Frames:
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read the trace {path}: {getattr(error, 'strerror', error)}") from None
     # A power cut can leave zeros where frames never reached the disk.
-    while len(frames) > 1 and frames["time"][-1] == 0:
+    while len(frames) and not any(frames[-1:].tobytes()):
         frames = frames[:-1]
     return frames
