@@ -46,8 +46,10 @@ def test_the_compiled_cache_never_hides_an_edit(write, tmp_path):
     write("robots: {a: {type: oscillator, heading: 0}}\nduration: 1\nrecord: false\npolicy: {file: law.py}")
     environment = os.environ | {"PYTHONPATH": str(tmp_path), "PYTHONDONTWRITEBYTECODE": "1"}
 
-    def turned(law, helper, constant):
-        write(f"import aid\ndef steer(tick, memory, heard):\n    return aid.turn() + {law}\n", "law.py")
+    def turned(law, helper, constant, comment=""):
+        write(
+            f"import aid\ndef steer(tick, memory, heard):\n    return aid.turn() + {law}\n{comment}", "law.py"
+        )
         write(f"RATE = {constant}\ndef turn():\n    return RATE + {helper}\n", "aid.py")
         arguments = [*COMMAND, "run", "fleet.yaml", "--json"]
         printed = subprocess.check_output(arguments, cwd=tmp_path, env=environment, timeout=300)
@@ -55,3 +57,5 @@ def test_the_compiled_cache_never_hides_an_edit(write, tmp_path):
 
     for terms in [(0.1, 0.2, 0.3), (0.1, 0.2, 0.4), (0.1, 0.3, 0.4), (0.2, 0.3, 0.4)]:
         assert turned(*terms) == pytest.approx(sum(terms))
+    # The same code in a module of another name must not be given the cached entry of the first.
+    assert turned(0.2, 0.3, 0.4, "# a remark") == pytest.approx(0.9)

@@ -108,7 +108,8 @@ def _walk(function: Any, reached: dict[Function, list[Any]]) -> None:
     """Note the code and constants of a function, and of every plain function that it can call."""
     if function in reached or function in vector.REPLACED:
         return
-    facts = reached[function] = [function.__defaults__]
+    # The module too, because numba imports it by name when it loads a cached entry.
+    facts = reached[function] = [function.__module__, function.__defaults__]
     names: list[str] = []
     codes = [function.__code__]
     for code in codes:
