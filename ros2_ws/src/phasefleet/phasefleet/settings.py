@@ -4,23 +4,30 @@ import os
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args, get_origin
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
 
 from phasefleet.errors import suggest
 
 # Large enough for any physical setting, small enough that products of settings stay finite.
 LARGEST = 1e12
+SMALLEST = 1e-100  # and likewise their quotients
 
 
 def _whole(value: object) -> object:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
+def _divisible_by(value: float) -> float:
+    if 0 < value < SMALLEST:
+        raise PydanticCustomError("tiny", f"expected at least {SMALLEST:g}")
+    return value
+
+
 Real = Annotated[float, Field(strict=True, ge=-LARGEST, le=LARGEST)]
-Positive = Annotated[float, Field(strict=True, gt=0, le=LARGEST)]
+Positive = Annotated[float, Field(strict=True, gt=0, le=LARGEST), AfterValidator(_divisible_by)]
 NonNegative = Annotated[float, Field(strict=True, ge=0, le=LARGEST)]
-Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
+Probability = Annotated[float, Field(strict=True, ge=0, le=1), AfterValidator(_divisible_by)]
 Whole = Annotated[int, Field(strict=True), BeforeValidator(_whole)]
 
 Choice = TypeVar("Choice")
