@@ -49,6 +49,10 @@ def test_a_run_opens_whole_and_is_rebuilt_after_a_crash(copied, name):
     phasefleet.write_report(folder.path)
     assert saved["outcome"] in (folder.path / "report.html").read_text(encoding="utf-8")
     rebuilt = json.loads((folder.path / "summary.json").read_text())
+    # The last bit of arctan2 differs between NumPy's releases.
+    for robot, values in saved.pop("robots").items():
+        for key, value in values.items():
+            assert rebuilt["robots"][robot][key] == pytest.approx(value, abs=1e-9)
     for key, value in repeatable(saved).items():
         assert rebuilt[key] == (pytest.approx(value, abs=1e-9) if isinstance(value, float) else value), key
 
