@@ -14,14 +14,16 @@ READY := .venv/.ready-$(WHEELS)
 ROS_FLAGS := --group $(WHEELS)
 endif
 
-.PHONY: setup demo lint test colcon bench
+# --inexact, because uv takes the egg-info inside the ROS wheels for stray packages and would remove them.
+SYNC := $(UV) sync --quiet --locked --inexact --all-extras $(ROS_FLAGS)
+
+.PHONY: setup demo lint test system-test soak colcon bench
 
 setup: $(READY)
 
-# --inexact, because uv takes the egg-info inside the ROS wheels for stray packages and would remove them.
 $(READY): pyproject.toml uv.lock | $(UV)
 	test -e $@ || $(UV) venv --quiet --clear --python $(PYTHON) $(VENV_FLAGS) .venv
-	$(UV) sync --quiet --locked --inexact --all-extras $(ROS_FLAGS)
+	$(SYNC)
 	$(BIN)/python -m compileall -q ros2_ws/src hardware firmware_sim
 	touch $@
 
@@ -38,11 +40,23 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The ROS tests mostly wait, so three workers keep two cores busy.
 test: lint
-	$(BIN)/pytest -m "not system"
+	$(BIN)/pytest -n 3 --dist worksteal -m "not system and not soak and not heavy"
+	$(BIN)/pytest -m heavy
+
+# Needs root, Chromium and its driver, iproute2 and nftables.
+system-test: setup
+	$(BIN)/pytest -m system
+
+soak: setup
+	$(BIN)/pytest -m soak -s tests/soak
 
 colcon: setup
 	cd ros2_ws && $(BIN)/colcon build
 
 bench: setup
+	$(SYNC) --group bench
 	$(BIN)/python benchmarks/engine.py
+	$(BIN)/python benchmarks/nodes.py
+	$(BIN)/python benchmarks/commands.py

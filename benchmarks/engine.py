@@ -10,7 +10,6 @@ import sys
 import time
 
 import peers
-
 import phasefleet
 
 NOISY = {
@@ -35,8 +34,16 @@ SMALL_WORLD = {"kind": "small_world", "degree": 10, "rewire": 0.1}
 WORKLOADS = {
     "W1": ("complete", NOISY | {"robots": 200, "duration": 1000}, (97, 300)),
     "W2": ("complete", NOISY | {"robots": 100_000, "duration": 2}, (30_011, 300_007)),
-    "W3": ("small world", NOISY | {"robots": 100_000, "duration": 2, "graph": SMALL_WORLD}, (30_011, 300_007)),
-    "W4": ("1,000 rings", NOISY | {"robots": 12, "duration": 50, "graph": "ring", "sweep": {"runs": 1000}}, (7, 19)),
+    "W3": (
+        "small world",
+        NOISY | {"robots": 100_000, "duration": 2, "graph": SMALL_WORLD},
+        (30_011, 300_007),
+    ),
+    "W4": (
+        "1,000 rings",
+        NOISY | {"robots": 12, "duration": 50, "graph": "ring", "sweep": {"runs": 1000}},
+        (7, 19),
+    ),
     "W5": ("RSAP revisions", PLAYERS | {"robots": 1000, "duration": 100_000}, (300, 3000)),
 }
 TOOLS = ("phasefleet", "numba", "NumPy", "JAX", "kuramoto")
@@ -65,7 +72,9 @@ def nanoseconds(settings):
     seconds = {"phasefleet": ours} | {tool: best_time(make(model)) for tool, make in makers.items()}
     if fleet.size < 1000:
         # A share of the work, scaled up, since it would take minutes.
-        part = model._replace(heading=model.heading[:, :20], drift=model.drift[:, :20], ticks=min(model.ticks, 5000))
+        part = model._replace(
+            heading=model.heading[:, :20], drift=model.drift[:, :20], ticks=min(model.ticks, 5000)
+        )
         taken = best_time(peers.kuramoto_package(part, fleet.period, fleet.settings.policy[0].gain))
         seconds["kuramoto"] = taken * model.heading.size * model.ticks / (part.heading.size * part.ticks)
     return {tool: taken / (model.heading.size * model.ticks) * 1e9 for tool, taken in seconds.items()}

@@ -26,7 +26,9 @@ def model_of(fleet, runs):
     start, gain = starts(fleet, np.arange(runs)), fleet.settings.policy[0].gain
     pull = (gain * fleet.period / fleet.graph.degree)[:, None]
     kick = fleet.settings.noise * math.sqrt(fleet.period)
-    return Model(start.heading.T.copy(), start.omega.T.copy() * fleet.period, pull, kick, fleet.ticks, fleet.graph)
+    return Model(
+        start.heading.T.copy(), start.omega.T.copy() * fleet.period, pull, kick, fleet.ticks, fleet.graph
+    )
 
 
 @numba.njit(cache=True)
@@ -52,7 +54,14 @@ def _loops(headings, drifts, pull, kick, ticks, starts, sources, generator):
 
 
 def plain_numba(model):
-    rest = (model.drift.T.copy(), model.pull.ravel(), model.kick, model.ticks, model.graph.starts, model.graph.sources)
+    rest = (
+        model.drift.T.copy(),
+        model.pull.ravel(),
+        model.kick,
+        model.ticks,
+        model.graph.starts,
+        model.graph.sources,
+    )
     return lambda: _loops(model.heading.T.copy(), *rest, np.random.default_rng(1))
 
 
@@ -67,7 +76,9 @@ def numpy_arrays(model):
             shoves = generator.standard_normal((min(at_once, model.ticks - first), *heading.shape))
             for shove in shoves * model.kick + model.drift:
                 sine, cosine = np.sin(heading), np.cos(heading)
-                up, across = (sine.sum(), cosine.sum()) if matrix is None else (matrix @ sine, matrix @ cosine)
+                up, across = (
+                    (sine.sum(), cosine.sum()) if matrix is None else (matrix @ sine, matrix @ cosine)
+                )
                 heading += model.pull * (up * cosine - across * sine) + shove
         return heading
 

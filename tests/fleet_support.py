@@ -10,7 +10,6 @@ import subprocess
 import sys
 import threading
 import time
-from collections import defaultdict
 from contextlib import suppress
 
 import psutil
@@ -60,7 +59,9 @@ def until(condition, seconds=60, what=None):
 
 def phasefleet(*arguments, seconds=120, **options):
     options.setdefault("stdin", None if "input" in options else subprocess.DEVNULL)
-    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=seconds, **options)
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=seconds, **options
+    )
 
 
 def yaw(orientation):
@@ -93,7 +94,11 @@ class Run:
         return self._log.read_text()
 
     def wait_for(self, text, times=1, seconds=90):
-        until(lambda: self.log.count(text) >= times or self.process.poll() is not None, seconds, lambda: self.log)
+        until(
+            lambda: self.log.count(text) >= times or self.process.poll() is not None,
+            seconds,
+            lambda: self.log,
+        )
         assert self.log.count(text) >= times, self.log
 
     def processes(self):
@@ -113,7 +118,9 @@ class Run:
         command, environment = process.cmdline(), process.environ()
         process.send_signal(number)
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        return time.monotonic(), lambda: self._restarted.append(subprocess.Popen(command, env=environment, **quiet))
+        return time.monotonic(), lambda: self._restarted.append(
+            subprocess.Popen(command, env=environment, **quiet)
+        )
 
     def finish(self, status=0, seconds=120):
         self.processes()
@@ -169,7 +176,9 @@ class Client:
     def listen(self, topic, kind):
         """The list that fills with (time, message)."""
         heard = []
-        self.node.create_subscription(kind, topic, lambda message: heard.append((time.monotonic(), message)), qos_profile_sensor_data)
+        self.node.create_subscription(
+            kind, topic, lambda message: heard.append((time.monotonic(), message)), qos_profile_sensor_data
+        )
         return heard
 
     def call(self, kind, service, request):
@@ -198,7 +207,9 @@ class Motion:
     @classmethod
     def of_odometry(cls, client, topic):
         heard = client.listen(topic, Odometry)
-        return cls(lambda: [(at, abs(m.twist.twist.linear.x) + abs(m.twist.twist.angular.z) > 0) for at, m in heard])
+        return cls(
+            lambda: [(at, abs(m.twist.twist.linear.x) + abs(m.twist.twist.angular.z) > 0) for at, m in heard]
+        )
 
     def wait_until(self, moving, samples=5):
         since = time.monotonic()
@@ -216,7 +227,9 @@ class Motion:
 class Base:
     """A base like a TurtleBot 3: it obeys its last command for ever, boots at yaw 0, and publishes best effort."""
 
-    def __init__(self, client, name, position, heading, kind=TwistStamped, commands="cmd_vel", scale=1.0, skew=0):
+    def __init__(
+        self, client, name, position, heading, kind=TwistStamped, commands="cmd_vel", scale=1.0, skew=0
+    ):
         self.position, self.heading, self.command = complex(*position), heading, (0.0, 0.0)
         self._start, self._scale, self._skew, self._node = (self.position, heading), scale, skew, client.node
         self._stepped, self._samples = time.monotonic(), []

@@ -6,9 +6,10 @@ import math
 import subprocess
 
 import pytest
-from fleet_support import SLACK, Base, facing, order, phasefleet, until
 from geometry_msgs.msg import PoseStamped, Twist
 from rclpy.qos import qos_profile_sensor_data
+
+from fleet_support import SLACK, Base, facing, order, phasefleet, until
 
 REAL = ("--backend", "real")
 ADA, BO = {"position": [-1, 0], "heading": 0.3}, {"position": [1, 0], "heading": 2.4}
@@ -30,7 +31,9 @@ def in_step(*bases):
     return order([base.heading for base in bases]) > 0.999
 
 
-def test_bases_that_boot_at_yaw_zero_wait_for_the_operator_then_align_and_stop_with_their_agent(start, client, record_property):
+def test_bases_that_boot_at_yaw_zero_wait_for_the_operator_then_align_and_stop_with_their_agent(
+    start, client, record_property
+):
     ada, bo = Base(client, "ada", **ADA), Base(client, "bo", **BO, kind=Twist, commands="drive", skew=116)
     run = start(with_bo(command="twist", cmd_vel_topic="drive"), *REAL, stdin=subprocess.PIPE)
     run.wait_for("press Enter")
@@ -60,7 +63,9 @@ def test_a_base_that_takes_the_other_command_type_is_named_with_both_types(start
     Base(client, "ada", **ADA), Base(client, "bo", **BO, kind=Twist)
     run = start(PAIR, *REAL, "--go")
     run.finish(1)
-    assert "geometry_msgs/msg/Twist on /bo/cmd_vel, but would be sent geometry_msgs/msg/TwistStamped" in run.log
+    assert (
+        "geometry_msgs/msg/Twist on /bo/cmd_vel, but would be sent geometry_msgs/msg/TwistStamped" in run.log
+    )
 
 
 def test_motion_capture_places_a_robot_and_its_zeros_or_nan_stop_it(start, client):
@@ -99,7 +104,11 @@ def test_an_absent_robot_is_named_after_a_bounded_wait_or_left_behind(start, cli
 
 
 def test_hosts_share_a_fleet_file_and_one_with_another_is_told_so(start, client):
-    ada, bo, fleet = Base(client, "ada", **ADA), Base(client, "bo", **BO), with_bo(host="pi") | {"duration": 4}
+    ada, bo, fleet = (
+        Base(client, "ada", **ADA),
+        Base(client, "bo", **BO),
+        with_bo(host="pi") | {"duration": 4},
+    )
     base_station, wrong = start(fleet, *REAL, "--go"), start(fleet | {"omega0": 0.5}, *REAL, "--host", "pi")
     wrong.finish(1)
     assert "the supervisor runs a different fleet file" in wrong.log
@@ -115,7 +124,11 @@ def test_doctor_finds_a_wrong_type_a_skewed_clock_and_a_silent_source_and_moves_
     ada, _ = Base(client, "ada", **ADA), Base(client, "bo", **BO, kind=Twist, skew=116)
     (tmp_path / "fleet.yaml").write_text(json.dumps(with_bo(pose={"topic": "mocap"})))
     done = phasefleet("doctor", tmp_path / "fleet.yaml", "--json")
-    failed = {(one["robot"], one["check"]): one["detail"] for one in json.loads(done.stdout)["findings"] if not one["ok"]}
+    failed = {
+        (one["robot"], one["check"]): one["detail"]
+        for one in json.loads(done.stdout)["findings"]
+        if not one["ok"]
+    }
     assert done.returncode == 1
     assert failed.keys() == {("bo", "base"), ("bo", "clock"), ("bo", "pose")}
     assert "+116.0" in failed["bo", "clock"] or "+115.9" in failed["bo", "clock"]

@@ -8,11 +8,12 @@ import time
 import numpy as np
 import psutil
 from diagnostic_msgs.msg import DiagnosticArray
-from fleet_support import SLACK, TRIO, Motion, phasefleet, until
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
 from rosbags.highlevel import AnyReader
 from std_msgs.msg import Float64MultiArray
+
+from fleet_support import SLACK, TRIO, Motion, phasefleet, until
 
 ROS = ("--backend", "ros")
 
@@ -22,7 +23,9 @@ def watch(client):
 
 
 def diagnosed(heard, robot, key):
-    statuses = [status for _, message in heard[-1:] for status in message.status if status.hardware_id == robot]
+    statuses = [
+        status for _, message in heard[-1:] for status in message.status if status.hardware_id == robot
+    ]
     return next((int(pair.value) for status in statuses for pair in status.values if pair.key == key), None)
 
 
@@ -79,21 +82,34 @@ def test_an_operators_stop_outlasts_a_restarted_agent(start, client):
 
 
 def test_nan_is_dropped_and_counted_and_never_reaches_a_wheel(start, client):
-    odometry, diagnostics = client.listen("/ada/odom", Odometry), client.listen("/diagnostics", DiagnosticArray)
+    odometry, diagnostics = (
+        client.listen("/ada/odom", Odometry),
+        client.listen("/diagnostics", DiagnosticArray),
+    )
     states, run = client.listen("/bo/state", Float64MultiArray), start(TRIO, *ROS)
     until(lambda: states and len(states[-1][1].data) > 5)
-    state, command, pose = Float64MultiArray(data=[*states[-1][1].data[:-1], math.nan]), TwistStamped(), Odometry()
+    state, command, pose = (
+        Float64MultiArray(data=[*states[-1][1].data[:-1], math.nan]),
+        TwistStamped(),
+        Odometry(),
+    )
     command.twist.angular.z = pose.pose.pose.position.x = math.nan
     for topic, message in {"/bo/state": state, "/ada/cmd_vel": command, "/bo/odom": pose}.items():
         publisher = client.node.create_publisher(type(message), topic, 1)
-        client.node.create_timer(0.037, lambda publisher=publisher, message=message: publisher.publish(message))
-    until(lambda: all((diagnosed(diagnostics, robot, "dropped messages") or 0) > 3 for robot in ("ada", "bo")))
+        client.node.create_timer(
+            0.037, lambda publisher=publisher, message=message: publisher.publish(message)
+        )
+    until(
+        lambda: all((diagnosed(diagnostics, robot, "dropped messages") or 0) > 3 for robot in ("ada", "bo"))
+    )
     run.wait_for("holding NaN")
     assert all(math.isfinite(robot["heading"]) for robot in run.interrupt()["robots"].values())
     assert all(math.isfinite(message.twist.twist.angular.z) for _, message in odometry)
 
 
-def test_after_everything_is_killed_the_report_and_the_bag_lack_under_a_second(start, client, record_property):
+def test_after_everything_is_killed_the_report_and_the_bag_lack_under_a_second(
+    start, client, record_property
+):
     frames, run = client.listen("/fleet/frame", Float64MultiArray), start(TRIO, *ROS)
     until(lambda: frames and frames[-1][1].data[3] > 50)
     processes = run.processes()

@@ -20,7 +20,9 @@ def locator(start=START, **settings):
 
 def drive(made, first, steps, stride=0.01):
     for step in range(steps + 1):
-        made.hear_odometry(Pose(first.position + cmath.rect(stride * step, first.heading), first.heading), step * 0.05)
+        made.hear_odometry(
+            Pose(first.position + cmath.rect(stride * step, first.heading), first.heading), step * 0.05
+        )
     return made
 
 

@@ -8,7 +8,16 @@ from phasefleet.control.elementary import wrap
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
-NOISY = {"robots": 4, "graph": "ring", "duration": 5, "omega0": 0.5, "noise": 0.3, "spread": 0.1, "seed": 7, "processes": 1}
+NOISY = {
+    "robots": 4,
+    "graph": "ring",
+    "duration": 5,
+    "omega0": 0.5,
+    "noise": 0.3,
+    "spread": 0.1,
+    "seed": 7,
+    "processes": 1,
+}
 GALERKIN = {"kind": "galerkin", "penalty": 9}
 ROUGH = {
     "robots": 5,
@@ -19,7 +28,9 @@ ROUGH = {
 
 CASES = {
     "laplacian, a process each": {"processes": 4},
-    "galerkin": {"policy": [GALERKIN | {"duration": 2}, GALERKIN | {"damped": True, "parametrization": "p1"}]},
+    "galerkin": {
+        "policy": [GALERKIN | {"duration": 2}, GALERKIN | {"damped": True, "parametrization": "p1"}]
+    },
     "rsap": {
         "policy": [
             {"kind": "rsap", "slot": 0.1, "duration": 2.5},
@@ -31,11 +42,15 @@ CASES = {
     "nash and both learners": {
         "policy": {"kind": "nash", "penalty": 9},
         "graph": {"kind": "complete", "size": 4},
-        "robots": {name: {"policy": GALERKIN | {"learn": way}} for name, way in (("r0", "gradient"), ("r2", "estimate"))},
+        "robots": {
+            name: {"policy": GALERKIN | {"learn": way}}
+            for name, way in (("r0", "gradient"), ("r2", "estimate"))
+        },
     },
     "formation": {"policy": {"kind": "formation", "clusters": 2}},
     "a user's own": {"policy": {"file": str(EXAMPLES / "own_policy.py")}},
-    "a crowded arena and a bad radio": ROUGH | {"processes": 2, "policy": [{"kind": "rsap", "duration": 2}, "laplacian"]},
+    "a crowded arena and a bad radio": ROUGH
+    | {"processes": 2, "policy": [{"kind": "rsap", "duration": 2}, "laplacian"]},
     "proximity": ROUGH | {"graph": {"kind": "proximity", "range": 0.4}},
 }
 
@@ -49,5 +64,13 @@ def test_lockstep_ends_where_batch_does(start, changes):
         assert abs(wrap(found.pop("heading") - expected.pop("heading"))) < 1e-6
         assert math.dist(found.pop("position") or [0], expected.pop("position") or [0]) < 1e-6
         assert found == pytest.approx(expected, abs=1e-6)
-    for key in ("outcome", "mean_order", "mean_cost", "mean_potential", "min_distance", "min_gap", "speed_kept"):
+    for key in (
+        "outcome",
+        "mean_order",
+        "mean_cost",
+        "mean_potential",
+        "min_distance",
+        "min_gap",
+        "speed_kept",
+    ):
         assert on_nodes[key] == pytest.approx(compiled[key], abs=1e-6), key

@@ -30,7 +30,9 @@ class Rig:
     def __init__(self, fleet=LINE, monotonic=(0, 0, 0), wall=(0, 0, 0)):
         self.fleet, self.now, self.monotonic, self.wall = load(fleet), 100.0, monotonic, list(wall)
         self.overseer, self.crews = Overseer(self.fleet, "ros", self.now), [None] * self.fleet.size
-        self.bodies = [SimulatedBody(self.fleet, robot, own_start(self.fleet)) for robot in range(self.fleet.size)]
+        self.bodies = [
+            SimulatedBody(self.fleet, robot, own_start(self.fleet)) for robot in range(self.fleet.size)
+        ]
         self.blind, self.deaf, self.events, self.states = set(), set(), [], {}
         for robot in range(self.fleet.size):
             self.start_agent(robot)
@@ -56,7 +58,9 @@ class Rig:
         return self
 
     def _tick(self):
-        living = [(robot, crew, self.now + self.monotonic[robot]) for robot, crew in enumerate(self.crews) if crew]
+        living = [
+            (robot, crew, self.now + self.monotonic[robot]) for robot, crew in enumerate(self.crews) if crew
+        ]
         states = {}
         for robot, crew, now in living:
             crew.look(now)

@@ -1,6 +1,6 @@
 import pytest
-from fleet_support import phasefleet
 
+from fleet_support import phasefleet
 from phasefleet import InputError, load
 from phasefleet_ros import network
 from phasefleet_ros.plan import make_plan
@@ -13,8 +13,17 @@ def labels(fleet, backend, folder, **options):
 
 
 def test_small_fleets_get_a_process_for_each_agent_and_large_ones_share(domain, tmp_path):
-    assert labels({"robots": 2}, "ros", tmp_path / "a") == ["supervisor", "recorder", "simulator", "agent r0", "agent r1"]
-    assert labels({"robots": 90, "processes": 2}, "ros", tmp_path / "b")[3:] == ["agent r0 to r44", "agent r45 to r89"]
+    assert labels({"robots": 2}, "ros", tmp_path / "a") == [
+        "supervisor",
+        "recorder",
+        "simulator",
+        "agent r0",
+        "agent r1",
+    ]
+    assert labels({"robots": 90, "processes": 2}, "ros", tmp_path / "b")[3:] == [
+        "agent r0 to r44",
+        "agent r45 to r89",
+    ]
     assert len(labels({"robots": 90}, "ros", tmp_path / "c")) <= 3 + 16
 
 
@@ -27,7 +36,11 @@ def test_each_host_starts_only_its_own_robots(domain, tmp_path):
 
 @pytest.mark.parametrize("backend", ["ros", "emulated"])
 def test_a_simulation_ignores_the_callers_ways_off_loopback(domain, tmp_path, monkeypatch, backend):
-    lab = {"RMW_IMPLEMENTATION": "rmw_cyclonedds_cpp", "ROS_STATIC_PEERS": "robot", "FASTDDS_DEFAULT_PROFILES_FILE": "lab.xml"}
+    lab = {
+        "RMW_IMPLEMENTATION": "rmw_cyclonedds_cpp",
+        "ROS_STATIC_PEERS": "robot",
+        "FASTDDS_DEFAULT_PROFILES_FILE": "lab.xml",
+    }
     for name, value in lab.items():
         monkeypatch.setenv(name, value)
     fleet = load({"robots": {"a": PLACED}, "arena": "none"})
@@ -40,10 +53,19 @@ def test_a_simulation_ignores_the_callers_ways_off_loopback(domain, tmp_path, mo
     [
         ({"robots": {"a": PLACED}}, "arena: real robots need walls"),
         ({"robots": 1, "arena": "none"}, "defaults.type: r0 is a unicycle"),
-        ({"robots": {"a": PLACED | {"heading": None}}, "arena": "none"}, "robots.a.heading: a's heading would be a guess"),
+        (
+            {"robots": {"a": PLACED | {"heading": None}}, "arena": "none"},
+            "robots.a.heading: a's heading would be a guess",
+        ),
         ({"robots": {"a": PLACED | {"position": None}}, "arena": "none"}, "robots.a.position"),
-        ({"robots": {"a": PLACED | {"port": None}}, "arena": "none"}, "robots.a.port: a needs its serial device"),
-        ({"robots": {"a": PLACED, "b": PLACED | {"position": [1, 1]}}, "arena": "none"}, "a uses /dev/ttyUSB0 too"),
+        (
+            {"robots": {"a": PLACED | {"port": None}}, "arena": "none"},
+            "robots.a.port: a needs its serial device",
+        ),
+        (
+            {"robots": {"a": PLACED, "b": PLACED | {"position": [1, 1]}}, "arena": "none"},
+            "a uses /dev/ttyUSB0 too",
+        ),
         ({"robots": 257}, "past the limit of 256"),
     ],
 )

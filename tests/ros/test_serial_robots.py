@@ -8,9 +8,10 @@ import time
 
 import numpy as np
 import pytest
-from fleet_support import SLACK, Motion, phasefleet, until
 from sensor_msgs.msg import BatteryState
 from std_msgs.msg import Float64MultiArray, String
+
+from fleet_support import SLACK, Motion, phasefleet, until
 
 EMULATED = ("--backend", "emulated")
 MAKES = {
@@ -33,14 +34,21 @@ def true_motion(client, index):
 
     def samples():
         headings = [(at, message.data[2 + 4 * index]) for at, message in heard]
-        return [(at, abs(now - before) > 0.003) for (_, before), (at, now) in zip(headings, headings[1:], strict=False)]  # noqa: RUF007
+        return [
+            (at, abs(now - before) > 0.003)
+            for (_, before), (at, now) in zip(headings, headings[1:], strict=False)
+        ]
 
     return Motion(samples)
 
 
 def test_four_makes_with_mismatched_wheels_and_a_patchy_outside_pose_truly_synchronise(start, client):
     batteries = client.listen("/vacuum/battery", BatteryState)
-    defaults = {"speed": 0.08, "wheels": {"mismatch": 0.05}, "pose": {"topic": "mocap", "dropout": 0.3, "timeout": 5}}
+    defaults = {
+        "speed": 0.08,
+        "wheels": {"mismatch": 0.05},
+        "pose": {"topic": "mocap", "dropout": 0.3, "timeout": 5},
+    }
     run = start(LAB | {"duration": 10, "defaults": defaults}, *EMULATED)
     summary = run.finish()
     assert summary["outcome"] == "reached", run.log
@@ -51,9 +59,14 @@ def test_four_makes_with_mismatched_wheels_and_a_patchy_outside_pose_truly_synch
 def test_coarse_wheels_keep_omega0_and_every_make_stops_with_its_driver(start, client, record_property):
     motions = [true_motion(client, index) for index in range(4)]
     run = start(LAB | {"policy": {"kind": "laplacian", "gain": 1.5}}, *EMULATED)
-    until(lambda: (run.out / "trace.npy").exists() and len(np.load(run.out / "trace.npy")) > 190, what=lambda: run.log)
+    until(
+        lambda: (run.out / "trace.npy").exists() and len(np.load(run.out / "trace.npy")) > 190,
+        what=lambda: run.log,
+    )
     frames = np.load(run.out / "trace.npy")[-100:]
-    assert np.polyfit(frames["time"], np.unwrap(frames["heading"], axis=0), 1)[0] == pytest.approx([0.5] * 4, rel=0.02)
+    assert np.polyfit(frames["time"], np.unwrap(frames["heading"], axis=0), 1)[0] == pytest.approx(
+        [0.5] * 4, rel=0.02
+    )
     for motion in motions:
         motion.wait_until(True)
     signals = (signal.SIGKILL, signal.SIGSTOP, signal.SIGKILL, signal.SIGSTOP)
@@ -68,7 +81,10 @@ def test_coarse_wheels_keep_omega0_and_every_make_stops_with_its_driver(start, c
 def test_a_bump_holds_one_robot_through_restarts_until_the_operator_resumes(start, client):
     pair = {"vacuum": MAKES["vacuum"] | {"pose": {"topic": "mocap"}}, "small": MAKES["small"]}
     vacuum, small = true_motion(client, 0), true_motion(client, 1)
-    faults, run = client.node.create_publisher(String, "/fleet/faults", 10), start(LAB | {"robots": pair, "processes": 2}, *EMULATED)
+    faults, run = (
+        client.node.create_publisher(String, "/fleet/faults", 10),
+        start(LAB | {"robots": pair, "processes": 2}, *EMULATED),
+    )
     vacuum.wait_until(True)
     until(faults.get_subscription_count)
     faults.publish(String(data="vacuum bump"))
@@ -102,7 +118,10 @@ def narrow_epuck(tmp_path):
     command = ["epuck", "--link", port, "--track", str(0.053 / 1.12), "--poses", poses]
     with subprocess.Popen([sys.executable, "-m", "phasefleet_firmware_sim", *command]) as emulator:
         until(port.exists)
-        robots = {"small": {"type": "epuck", "port": str(port)}, "lost": {"type": "kobuki", "port": str(tmp_path / "no")}}
+        robots = {
+            "small": {"type": "epuck", "port": str(port)},
+            "lost": {"type": "kobuki", "port": str(tmp_path / "no")},
+        }
         (tmp_path / "fleet.yaml").write_text(json.dumps({"robots": robots}))
         yield tmp_path / "fleet.yaml", lambda: json.loads(poses.read_text().splitlines()[-2])["heading"]
         emulator.terminate()
@@ -117,8 +136,20 @@ def test_doctor_tells_a_healthy_port_from_a_missing_one_and_moves_nothing(narrow
 
 
 def test_calibrate_finds_the_true_track_from_a_mark_on_the_floor(narrow_epuck):
-    command = [sys.executable, "-m", "phasefleet_cli", "calibrate", narrow_epuck[0], "small", "--seconds", "1.5", "--json"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    command = [
+        sys.executable,
+        "-m",
+        "phasefleet_cli",
+        "calibrate",
+        narrow_epuck[0],
+        "small",
+        "--seconds",
+        "1.5",
+        "--json",
+    ]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
         process.stdin.write(b"\n")
         process.stdin.flush()
         asked = b""

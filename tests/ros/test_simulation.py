@@ -10,7 +10,6 @@ import sys
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
-from fleet_support import TRIO, Motion, phasefleet, until, yaw
 from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rcl_interfaces.srv import DescribeParameters, ListParameters, SetParameters
@@ -18,6 +17,8 @@ from rclpy.parameter import Parameter
 from rosbags.highlevel import AnyReader
 from std_msgs.msg import Float64MultiArray
 from visualization_msgs.msg import MarkerArray
+
+from fleet_support import TRIO, Motion, phasefleet, until, yaw
 
 ROS = ("--backend", "ros")
 
@@ -40,7 +41,10 @@ def test_a_fleet_synchronises_at_omega0_through_delay_and_loss(start):
 
 
 def test_topics_frames_and_parameters_under_a_namespace(start, client):
-    fleet = TRIO | {"namespace": "/lab", "robots": TRIO["robots"] | {"cy": TRIO["robots"]["cy"] | {"command": "twist"}}}
+    fleet = TRIO | {
+        "namespace": "/lab",
+        "robots": TRIO["robots"] | {"cy": TRIO["robots"]["cy"] | {"command": "twist"}},
+    }
     kinds = {
         "/lab/bo/odom": Odometry,
         "/lab/bo/pose": PoseStamped,
@@ -52,12 +56,19 @@ def test_topics_frames_and_parameters_under_a_namespace(start, client):
     }
     heard = {topic: client.listen(topic, kind) for topic, kind in kinds.items()}
     run = start(fleet, *ROS)
-    until(lambda: all(heard.values()) and heard["/lab/cy/cmd_vel"][-1][1].linear.x == 0.1, what=lambda: run.log)
+    until(
+        lambda: all(heard.values()) and heard["/lab/cy/cmd_vel"][-1][1].linear.x == 0.1, what=lambda: run.log
+    )
     odometry, pose = heard["/lab/bo/odom"][0][1], heard["/lab/bo/pose"][0][1]
     assert (odometry.header.frame_id, odometry.child_frame_id) == ("lab/bo/odom", "lab/bo/base_link")
     assert (yaw(odometry.pose.pose.orientation), pose.header.frame_id) == (0, "map")
     assert yaw(pose.pose.orientation) == pytest.approx(1, abs=0.3)
-    until(lambda: {marker.ns for marker in heard["/lab/fleet/markers"][-1][1].markers} >= {"robots", "edges", "order"})
+    until(
+        lambda: (
+            {marker.ns for marker in heard["/lab/fleet/markers"][-1][1].markers}
+            >= {"robots", "edges", "order"}
+        )
+    )
 
     def neighbours_heard():
         statuses = heard["/diagnostics"][-1][1].status[1:]
@@ -65,9 +76,13 @@ def test_topics_frames_and_parameters_under_a_namespace(start, client):
 
     until(lambda: neighbours_heard() == ["2"] * 3)
     for node in ("bo/agent", "fleet/supervisor", "fleet/simulator", "fleet/recorder"):
-        names = client.call(ListParameters, f"/lab/{node}/list_parameters", ListParameters.Request()).result.names
+        names = client.call(
+            ListParameters, f"/lab/{node}/list_parameters", ListParameters.Request()
+        ).result.names
         ours = [name for name in names if name != "use_sim_time"]
-        answer = client.call(DescribeParameters, f"/lab/{node}/describe_parameters", DescribeParameters.Request(names=ours))
+        answer = client.call(
+            DescribeParameters, f"/lab/{node}/describe_parameters", DescribeParameters.Request(names=ours)
+        )
         assert "fleet" in ours
         assert all(descriptor.description for descriptor in answer.descriptors)
     assert phasefleet("stop").returncode == 0
@@ -110,7 +125,9 @@ def test_the_terminal_shows_the_fleet_and_its_keys_stop_resume_and_end_it(start,
             screen.extend(os.read(terminal, 65536))
         return text in screen
 
-    until(lambda: shows(b"running") and shows(b"data age") and shows(b"0.10 m/s"), what=lambda: screen.decode())
+    until(
+        lambda: shows(b"running") and shows(b"data age") and shows(b"0.10 m/s"), what=lambda: screen.decode()
+    )
     os.write(terminal, b" ")
     until(lambda: shows(b"the fleet is stopped"))
     motion.wait_until(False)
@@ -128,13 +145,16 @@ def test_the_terminal_shows_the_fleet_and_its_keys_stop_resume_and_end_it(start,
     os.close(device)
 
 
+@pytest.mark.heavy
 def test_forty_agents_in_a_process_each_all_hear_their_neighbours(start, client):
     run = start({"robots": 40, "graph": "ring", "duration": 600, "omega0": 0.5}, *ROS)
     run.wait_for("the fleet runs", seconds=150)
     diagnostics = client.listen("/diagnostics", DiagnosticArray)
 
     def all_hear_two():
-        pairs = [pair for _, message in diagnostics[-1:] for status in message.status for pair in status.values]
+        pairs = [
+            pair for _, message in diagnostics[-1:] for status in message.status for pair in status.values
+        ]
         return [pair.value for pair in pairs if pair.key == "neighbours heard"] == ["2"] * 40
 
     until(all_hear_two, what=lambda: run.log)
@@ -152,7 +172,11 @@ def test_nodes_started_one_by_one_run_a_lone_robot_named_no(domain, tmp_path):
         with (tmp_path / f"{name}.log").open("w") as log:
             return subprocess.Popen(command, cwd=tmp_path, stderr=log)
 
-    nodes = [node("agent", "robot:=no", flags=["-X", "importtime"]), node("simulator"), node("recorder", "out:=out")]
+    nodes = [
+        node("agent", "robot:=no", flags=["-X", "importtime"]),
+        node("simulator"),
+        node("recorder", "out:=out"),
+    ]
     nodes.append(node("supervisor", "recorded:=true"))
     try:
         assert [one.wait(60) for one in nodes] == [0] * 4

@@ -4,7 +4,6 @@ import math
 from types import SimpleNamespace
 
 import pytest
-from fleet_support import facing, yaw
 from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,6 +12,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import Imu
 from std_msgs.msg import Float64MultiArray
 
+from fleet_support import facing, yaw
 from phasefleet import load
 from phasefleet_ros.logic import cdr
 from phasefleet_ros.logic.messages import Kept
@@ -28,9 +28,15 @@ angles = st.floats(-3.1, 3.1)
 
 @given(frames, frames, reals, reals, angles, reals)
 def test_odometry_both_ways(frame, child, x, y, heading, speed):
-    data = cdr.odometry_writer(frame, child)(5 * cdr.NANO + 7, *cdr.planar(cdr.Pose(complex(x, y), heading)), speed, -speed)
+    data = cdr.odometry_writer(frame, child)(
+        5 * cdr.NANO + 7, *cdr.planar(cdr.Pose(complex(x, y), heading)), speed, -speed
+    )
     message = deserialize_message(data, Odometry)
-    assert (message.header.frame_id, message.child_frame_id, message.header.stamp.nanosec) == (frame, child, 7)
+    assert (message.header.frame_id, message.child_frame_id, message.header.stamp.nanosec) == (
+        frame,
+        child,
+        7,
+    )
     assert (message.pose.pose.position.x, message.pose.pose.position.y) == (x, y)
     assert yaw(message.pose.pose.orientation) == pytest.approx(heading)
     assert (message.twist.twist.linear.x, message.twist.twist.angular.z) == (speed, -speed)
@@ -79,5 +85,12 @@ def test_tf_frames_follow_rep_105_with_one_prefix_and_no_leading_slash(client):
     fleet = load({"robots": {"own": {"type": "ros"}, "serial": {"type": "epuck"}}})
     runtime = SimpleNamespace(bus=client, fleet=fleet, backend="real", topics=Topics("/lab"))
     entries = [Entry(name, kept=Kept(1.0, 2.0, 0.5, 3.0, 4.0, -0.5)) for name in fleet.roster.names]
-    links = {link.child_frame_id: (link.header.frame_id, link.transform.translation.x) for link in transforms(runtime, entries)}
-    assert links == {"lab/own/odom": ("map", 1), "lab/serial/odom": ("map", 1), "lab/serial/base_link": ("lab/serial/odom", 3)}
+    links = {
+        link.child_frame_id: (link.header.frame_id, link.transform.translation.x)
+        for link in transforms(runtime, entries)
+    }
+    assert links == {
+        "lab/own/odom": ("map", 1),
+        "lab/serial/odom": ("map", 1),
+        "lab/serial/base_link": ("lab/serial/odom", 3),
+    }

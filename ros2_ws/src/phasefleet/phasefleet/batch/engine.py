@@ -41,13 +41,22 @@ class Schedule(NamedTuple):
     request: Ints  # start, stop, phases as bits, sample stride, first sample
 
 
-def run_phases(plan: Schedule, scratch: int, tiles: tuple[int, int], phases: int, tick: int, sample: int) -> None:
+def run_phases(
+    plan: Schedule, scratch: int, tiles: tuple[int, int], phases: int, tick: int, sample: int
+) -> None:
     """`phases` is JOIN alone, or any of the others."""
     spans = plan.spans[0 if phases == 1 << JOIN else 1]
     for number in range(U(spans[U(tiles[0])]), U(spans[U(tiles[1])])):
         call = plan.calls[number]
         if phases >> call[PHASE] & 1:
-            invoke(call[FUNCTION], call[ARGUMENTS], call.ctypes.data, scratch, tick + (call[PHASE] >= SENSE), sample)
+            invoke(
+                call[FUNCTION],
+                call[ARGUMENTS],
+                call.ctypes.data,
+                scratch,
+                tick + (call[PHASE] >= SENSE),
+                sample,
+            )
 
 
 def acting(plan: Schedule, tick: int) -> tuple[int, int]:
@@ -133,7 +142,9 @@ class Engine:
             keys.append((tile + (phase != JOIN) * (tiles + 1)) * PHASES + phase)
         key = np.concatenate(keys)
         order = np.argsort(key, kind="stable")
-        return np.concatenate(tables)[order], key[order].searchsorted(np.arange(2 * tiles + 2).reshape(2, -1) * PHASES)
+        return np.concatenate(tables)[order], key[order].searchsorted(
+            np.arange(2 * tiles + 2).reshape(2, -1) * PHASES
+        )
 
     def advance(self, start: int, stop: int, stride: int, first_sample: int) -> None:
         """Whole ticks. Every `stride`th is sampled, counting rows from sample number `first_sample`."""

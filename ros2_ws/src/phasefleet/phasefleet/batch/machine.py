@@ -70,7 +70,9 @@ def _add_complex(_: Any, sums: Any, index: Any, values: Any, source: Any, weight
     def generate(context: Any, builder: Any, _: Any, given: Any) -> Any:
         pair = ir.VectorType(DOUBLE, 2)
         target, origin = (
-            builder.bitcast(builder.gep(context.make_array(kind)(context, builder, array).data, [at]), pair.as_pointer())
+            builder.bitcast(
+                builder.gep(context.make_array(kind)(context, builder, array).data, [at]), pair.as_pointer()
+            )
             for kind, array, at in ((sums, *given[:2]), (values, *given[2:4]))
         )
         term = builder.load(origin, align=8)

@@ -93,7 +93,9 @@ class Simulation:
         while self._tick < stage.stop and not self._hooks.should_stop():
             start, began, first_sample = self._tick, time.perf_counter(), -(-self._tick // self._stride)
             self._tick = min(
-                self._pause(start + stretch, engine.leaps), stage.stop, (first_sample + self._observer.capacity) * self._stride
+                self._pause(start + stretch, engine.leaps),
+                stage.stop,
+                (first_sample + self._observer.capacity) * self._stride,
             )
             engine.advance(start, self._tick, self._stride, first_sample)
             self._collect(stage, np.arange(first_sample * self._stride, self._tick, self._stride))

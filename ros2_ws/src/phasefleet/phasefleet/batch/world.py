@@ -65,7 +65,13 @@ class World:
                 row[:, group.first : group.stop] = memory[entry] if entry < len(memory) else 0
             self.table[tile.MEMORY + entry] = row
         self.air = self._air(stage)
-        return [*self._deciding(stage), *self._carrying(), *self._leaping(stage), *self._guarding, *self._moving()]
+        return [
+            *self._deciding(stage),
+            *self._carrying(),
+            *self._leaping(stage),
+            *self._guarding,
+            *self._moving(),
+        ]
 
     @cached_property
     def sensors_err(self) -> bool:
@@ -157,7 +163,9 @@ class World:
         turns, law = stage.policy.turns(stage.clock), stage.policy.module
         if turns and leaping.can_leap(self.fleet, stage, turns):
             leap = leaping.leaper(law.propose, law.revise, law.speak)
-            yield Step(LEAP, bind(leap, stage.clock, turns, self.air, self.links, self.table.tiles.shape[1]), (0, 1))
+            yield Step(
+                LEAP, bind(leap, stage.clock, turns, self.air, self.links, self.table.tiles.shape[1]), (0, 1)
+            )
 
     def _taking_turns(self, turns: Turns) -> Iterator[Step]:
         if turns.sequential:

@@ -2,7 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from phasefleet.errors import RunError
 from phasefleet.fleet.fleet import Fleet
@@ -69,15 +69,21 @@ def _examine_topics(fleet: Fleet, robots: list[int]) -> list[Finding]:
             name, robot = fleet.roster.names[index], fleet.roster[index]
             if robot.type == "ros":
                 bases[name] = CommandTopic(fleet, index, "real")
-                streams.append(Stream(name, "odometry", bases[name].odometry, "odometry", fleet.lifetimes.pose))
+                streams.append(
+                    Stream(name, "odometry", bases[name].odometry, "odometry", fleet.lifetimes.pose)
+                )
             if source := robot.pose:
-                streams.append(Stream(name, "pose", topics.under(name, source.topic), source.type, source.timeout))
+                streams.append(
+                    Stream(name, "pose", topics.under(name, source.topic), source.type, source.timeout)
+                )
         inboxes = [bus.subscribe(stream.topic, SOURCE_TYPES[stream.kind], depth=2000) for stream in streams]
         time.sleep(LISTEN_FOR)
         findings = []
         for name, topic in bases.items():
             problem = base_problem(bus.node, topic)
-            findings.append(Finding(name, "base", not problem, problem or f"it takes commands on {topic.name}"))
+            findings.append(
+                Finding(name, "base", not problem, problem or f"it takes commands on {topic.name}")
+            )
         for stream, inbox in zip(streams, inboxes, strict=True):
             findings += _examine_stream(stream, list(inbox.take_all()))
     return findings

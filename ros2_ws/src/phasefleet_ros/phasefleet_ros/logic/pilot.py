@@ -83,7 +83,9 @@ class Pilot:
         part, heard = self._part, neighbours.heard(self._address, self.weights, pose.position)
         tick = self._tick(number, pose, heard.weight)
         if part.turns and self._has_turn(part.turns, number, heard.oldest):
-            part.law.revise(tick, part.memory, heard.sums, *part.law.propose(*luck(part.turns, self._address, number)))
+            part.law.revise(
+                tick, part.memory, heard.sums, *part.law.propose(*luck(part.turns, self._address, number))
+            )
         return tick.omega0 + float(part.law.steer(tick, part.memory, heard.sums)), heard
 
     def _has_turn(self, turns: Turns, number: int, oldest: int) -> bool:

@@ -104,7 +104,9 @@ class Roll:
                 changed.setdefault(hold, []).append(entry.name)
         for hold, names in changed.items():
             who = f"{names[0]} is" if len(names) == 1 else f"each of {', '.join(names)} is"
-            self._announce("held" if hold else "released", f"{who} held: {hold.reason}" if hold else f"{who} back")
+            self._announce(
+                "held" if hold else "released", f"{who} held: {hold.reason}" if hold else f"{who} back"
+            )
 
     def shown(self, now: float, tick: float) -> list[Shown]:
         """A robot that never came has no heading, so that it does not count in the order."""

@@ -28,7 +28,7 @@ from phasefleet_ros.nodes.definitions import definition
 from phasefleet_ros.nodes.runtime import Runtime
 from phasefleet_ros.topics import EVENTS_KEPT, FRAMES_KEPT
 
-FLUSH_EVERY = 0.25  # s
+FLUSH_EVERY = 0.4  # s
 # Past this the bag holds only the fleet's topics, whose frames have every robot in them.
 MOST_ROBOTS_IN_FULL = 16
 

@@ -28,7 +28,9 @@ FAREWELL = 0.4  # for which the end is repeated, since heartbeats may be lost
 class Supervisor:
     def __init__(self, runtime: Runtime) -> None:
         go = runtime.parameter("go", False, "On real, start once every robot is ready, without the operator.")
-        self._awaits_recorder = runtime.parameter("recorded", False, "Do not start before the recorder listens.")
+        self._awaits_recorder = runtime.parameter(
+            "recorded", False, "Do not start before the recorder listens."
+        )
         bus, topics, fleet = runtime.bus, runtime.topics, runtime.fleet
         self._runtime, self._looked = runtime, time.monotonic()
         self._overseer = Overseer(fleet, runtime.backend, self._looked, runtime.session, runtime.lockstep, go)

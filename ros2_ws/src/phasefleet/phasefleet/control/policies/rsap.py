@@ -74,7 +74,9 @@ class Settings(Policy):
         return (0,)
 
     def turns(self, clock: Clock) -> Turns:
-        return Turns(clock.first, max(round(self.slot / clock.period, 9), 1.0), int(self.schedule == "sequential"))
+        return Turns(
+            clock.first, max(round(self.slot / clock.period, 9), 1.0), int(self.schedule == "sequential")
+        )
 
     def betas(self, graph: Network) -> tuple[float, float]:
         """β at the start and at the end of the stage."""
@@ -116,7 +118,17 @@ def prepare(settings: Settings, robots: Robots) -> list[Numbers]:
     # A player has no body to turn, so it is on its action by the next tick.
     pull = np.where(robots.is_player, 1 / robots.period, min(TURN_PULL, 0.5 / robots.period))
     step = phasor(TAU / settings.actions)
-    return [UNDECIDED, settings.actions, 0, 0, step.real, step.imag, worth * start, worth * (end - start), pull]
+    return [
+        UNDECIDED,
+        settings.actions,
+        0,
+        0,
+        step.real,
+        step.imag,
+        worth * start,
+        worth * (end - start),
+        pull,
+    ]
 
 
 def on_circle(action: float, actions: float) -> float:

@@ -1,0 +1,126 @@
+"""Emulated robots of all four makes, under random kills, freezes, unplugging and packet loss. `make soak` runs it."""
+
+import os
+import random
+import signal
+import time
+from collections import Counter, deque
+
+import pytest
+from std_msgs.msg import Float64MultiArray, String
+
+from fleet_support import SLACK, phasefleet, until
+
+pytestmark = pytest.mark.soak
+
+MINUTES = float(os.environ.get("SOAK_MINUTES", "30"))
+ROBOTS = {
+    "vacuum": {"type": "create2", "position": [-1, -1]},
+    "small": {"type": "epuck", "position": [1, -1]},
+    "turtle": {"type": "kobuki", "position": [1, 1]},
+    "homemade": {
+        "type": "arduino",
+        "position": [-1, 1],
+        "wheels": {"track": 0.2, "diameter": 0.07, "counts_per_turn": 1440},
+    },
+}
+FLEET = {
+    "duration": 100_000,
+    "omega0": 0.5,
+    "arena": {"x": [-2.5, 2.5], "y": [-2.5, 2.5]},
+    "network": {"delay": 0.1, "jitter": 0.1, "loss": 0.3},
+    "defaults": {"speed": 0.08, "pose": {"topic": "mocap"}, "wheels": {"mismatch": 0.02}},
+    "robots": ROBOTS,
+}
+
+
+class Floor:
+    """The emulators' true poses, which go on whatever else has died."""
+
+    def __init__(self, client):
+        self._poses = deque(maxlen=8)
+        self.faults = client.node.create_publisher(String, "/fleet/faults", 10)
+        client.node.create_subscription(Float64MultiArray, "/fleet/truth", self._note, 10)
+
+    def _note(self, message):
+        self._poses.append((time.monotonic(), message.data))
+
+    def is_turning(self, name):
+        """Over the last 0.1 s or so; None until there are poses to tell by."""
+        poses, entry = list(self._poses), 2 + 4 * list(ROBOTS).index(name)
+        earlier = [(at, data) for at, data in poses if at < poses[-1][0] - 0.06]
+        if not earlier:
+            return None
+        (then, before), (now, after) = earlier[-1], poses[-1]
+        moved = max(
+            abs(after[entry + axis] - before[entry + axis]) / scale
+            for axis, scale in enumerate((0.5, 0.08, 0.08))
+        )
+        return moved / (now - then) > 0.15
+
+    def seconds_to_stop(self, names, since):
+        until(lambda: all(self.is_turning(name) is False for name in names), 10)
+        return time.monotonic() - since
+
+
+def megabytes(run):
+    roles = {"console": [p for p in run.processes() if p.pid == run.process.pid]}
+    roles |= {node: run.nodes(node) for node in ("recorder", "emulators", "supervisor", "agent", "driver")}
+    return {role: max(process.memory_info().rss for process in found) / 1e6 for role, found in roles.items()}
+
+
+def test_soak(start, client):
+    chance, floor, run = random.Random(1), Floor(client), start(FLEET, "--backend", "emulated")
+    faults, stops, memory = Counter(), {}, []
+    run.wait_for("the fleet runs")
+    began = time.monotonic()
+    while time.monotonic() < began + 60 * MINUTES:
+        until(lambda: all(map(floor.is_turning, ROBOTS)), 90, lambda: run.log[-3000:])
+        time.sleep(chance.uniform(2, 8))  # ordinary driving
+        memory.append(megabytes(run))
+        name, fault = (
+            chance.choice(list(ROBOTS)),
+            chance.choice(["agent", "driver", "supervisor", "freeze", "link", "cable"]),
+        )
+        faults[fault] += 1
+        if fault == "cable":
+            floor.faults.publish(String(data=f"{name} unplug"))
+            time.sleep(chance.uniform(0.2, 2))
+            floor.faults.publish(String(data=f"{name} replug"))
+        elif fault == "link":
+            run.nodes("driver", name)[0].children()[0].kill()
+        elif fault == "freeze":
+            (frozen,) = run.nodes(chance.choice(["agent", "driver"]), name)
+            frozen.send_signal(signal.SIGSTOP)
+            stops.setdefault(fault, []).append(floor.seconds_to_stop([name], time.monotonic()))
+            time.sleep(chance.uniform(0, 3))
+            frozen.send_signal(signal.SIGCONT)
+        else:
+            latched = run.log.count("the supervisor restarted")
+            killed, restart = run.kill(fault, None if fault == "supervisor" else name)
+            stops.setdefault(fault, []).append(
+                floor.seconds_to_stop(ROBOTS if fault == "supervisor" else [name], killed)
+            )
+            restart()
+            if fault == "supervisor":
+                run.wait_for("the supervisor restarted", latched + 1)
+                until(lambda: phasefleet("resume").returncode == 0)
+    until(lambda: all(map(floor.is_turning, ROBOTS)), 90)
+    assert phasefleet("stop").returncode == 0
+    floor.seconds_to_stop(ROBOTS, 0)
+    run.nodes("supervisor")[0].terminate()
+    summary = run.finish()
+    until(lambda: not run.processes(), 30)
+
+    early, late = memory[len(memory) // 5], memory[-1]
+    print(f"\n{faults.total()} faults in {MINUTES:g} minutes: {dict(faults)}")
+    print("longest time to rest, s:", {fault: round(max(times), 2) for fault, times in stops.items()})
+    print(f"smallest gap {summary['min_gap']:.3f} m over {summary['duration']:.0f} s of fleet time")
+    print(
+        "megabytes a fifth in, and at the end:",
+        {role: (round(early[role]), round(late[role])) for role in late},
+    )
+    assert summary["min_gap"] > 0
+    # Rest is judged 0.1 s late, and includes the coast after the motors are cut.
+    assert max(map(max, stops.values())) < 0.8 + SLACK
+    assert all(late[role] < early[role] + 20 for role in late)
