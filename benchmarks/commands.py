@@ -103,9 +103,8 @@ def busy(folder):
             times = [best_time(lambda: simulate(fleet), 2, 0) for _ in range(4)]
         finally:
             rival.kill()
-    print(
-        f"With a core kept busy, a run takes {min(times) / alone:.2f} to {max(times) / alone:.2f} times as long as on one idle thread"
-    )
+    span = f"{min(times) / alone:.2f} to {max(times) / alone:.2f}"
+    print(f"With a core kept busy, a run takes {span} times as long as on one idle thread")
 
 
 if __name__ == "__main__":

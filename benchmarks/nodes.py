@@ -100,8 +100,9 @@ def fleet(folder):
         frames = np.load(out / "trace.npy")
         print(
             f"128 robots at {rate} Hz: the slowest agent ticks at {summary['tick_rate']:.1f} Hz, "
-            f"{len(frames) / (15 * rate + 1):.0%} of frames are recorded, {frames['held'][:-1].astype(bool).mean():.1%} "
-            f"of robot-ticks are held, and the smallest gap is {summary['min_gap']:.3f} m"
+            f"{len(frames) / (15 * rate + 1):.0%} of frames are recorded, "
+            f"{frames['held'][:-1].astype(bool).mean():.1%} of robot-ticks are held, "
+            f"and the smallest gap is {summary['min_gap']:.3f} m"
         )
 
 

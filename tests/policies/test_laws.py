@@ -134,7 +134,7 @@ def test_robots_that_start_alike_and_turn_unequally_still_spread():
 def test_an_escape_probability_sets_the_slides_beta():
     ring = Graph.from_edges(5, np.arange(5), (np.arange(5) + 1) % 5)
     memory = rsap.Settings(goal="balance", actions=5, escape=1 / 80).memory(robots_on(ring))
-    assert memory[rsap.BETA] == pytest.approx(17.70, abs=5e-3)
+    assert -5 * memory[rsap.BETA] == pytest.approx(17.70, abs=5e-3)  # memory holds −β/N
     assert not memory[rsap.BETA_RISE].any()
 
 

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -34,10 +35,7 @@ def true_motion(client, index):
 
     def samples():
         headings = [(at, message.data[2 + 4 * index]) for at, message in heard]
-        return [
-            (at, abs(now - before) > 0.003)
-            for (_, before), (at, now) in zip(headings, headings[1:], strict=False)
-        ]
+        return [(at, abs(now - before) > 0.003) for (_, before), (at, now) in pairwise(headings)]
 
     return Motion(samples)
 

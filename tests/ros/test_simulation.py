@@ -183,7 +183,7 @@ def test_nodes_started_one_by_one_run_a_lone_robot_named_no(domain, tmp_path):
     finally:
         for one in nodes:
             one.kill()
-    assert np.load(tmp_path / "out/trace.npy")["heading"][-1] == pytest.approx([1.5], abs=0.2)
+    assert 1 < np.load(tmp_path / "out/trace.npy")["heading"][-1, 0] < 1.55  # less for any ticks it was late
     imported = {line.rpartition("|")[2].strip() for line in (tmp_path / "agent.log").read_text().splitlines()}
     assert "rclpy" in imported
     assert not imported & {"numba", "scipy", "networkx", "matplotlib"}

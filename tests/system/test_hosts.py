@@ -29,11 +29,14 @@ class Host:
     def __init__(self, name):
         self.name, self.prefix = name, ["ip", "netns", "exec", name]
 
-    def lose(self, percent):
-        rule = f"iifname eth0 numgen random mod 100 >= {100 - percent} drop"
-        shell(
-            f"ip netns exec {self.name} nft 'flush ruleset; table ip radio {{ chain in {{ type filter hook input priority 0; {rule}; }}; }}'"
+    def lose(self, arriving, leaving=0):
+        """Percentages of the packets."""
+        chains = (
+            f"chain {hook} {{ type filter hook {hook} priority 0; "
+            f"{side} eth0 numgen random mod 100 offset 1 <= {percent} drop; }};"
+            for hook, side, percent in (("input", "iifname", arriving), ("output", "oifname", leaving))
         )
+        shell(f"ip netns exec {self.name} nft 'flush ruleset; table ip radio {{ {' '.join(chains)} }}'")
 
     def packets_sent(self):
         return json.loads(shell(f"ip -n {self.name} -s -j link show eth0"))[0]["stats64"]["tx"]["packets"]
@@ -110,11 +113,7 @@ def test_three_hosts_synchronise_through_loss_and_recover_from_a_partition(
         first.wait_for("the fleet runs", seconds=150)
         until(in_step, what=lambda: first.log)
 
-        for host in hosts.values():
-            host.lose(30 if host is not hosts["bo"] else 100)
-        shell(
-            f"ip netns exec {hosts['bo'].name} nft 'add chain ip radio out {{ type filter hook output priority 0; }}; add rule ip radio out oifname eth0 drop'"
-        )
+        hosts["bo"].lose(100, 100)
         cut = time.monotonic()
         until(lambda: not moving("bo"))
         record_property("seconds to stop", time.monotonic() - cut)

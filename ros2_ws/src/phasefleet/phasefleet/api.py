@@ -33,13 +33,14 @@ def run(
     overrides: Overrides = None,
     *,
     out: PathLike | None = None,
+    picture: bool = True,
     progress: Callable[[int], None] = lambda tick: None,
     should_stop: Callable[[], bool] = lambda: False,
 ) -> dict[str, Any]:
     """Run a fleet once on `batch`, and return its summary.
 
-    With `out`, a new or empty folder, the run is also saved there. `progress` and `should_stop` are called about
-    ten times a second.
+    With `out`, a new or empty folder, the run is also saved there, with its `picture`. `progress` and
+    `should_stop` are called about ten times a second.
     """
     from phasefleet.batch.simulation import Hooks, simulate
 
@@ -58,7 +59,7 @@ def run(
     if folder is None:
         return content
     content = folder.save_summary(content)
-    if record:
+    if record and picture:
         from phasefleet.report.picture import draw_picture
 
         draw_picture(folder)

@@ -1,5 +1,6 @@
 """The entry point: the list of subcommands, and the exit status."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -51,6 +52,8 @@ def _options(
 def main() -> None:
     # The matrices here are small, and BLAS's waiting threads would take cores from the engine and the nodes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Start-up makes many lasting objects and little garbage, so collecting often would only cost time.
+    gc.set_threshold(50_000)
     try:
         app(prog_name="phasefleet")
     except (InputError, RunError, OSError, MemoryError) as error:
@@ -58,3 +61,5 @@ def main() -> None:
         sys.exit(2 if isinstance(error, InputError) else 1)
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()  # the last collection, at exit, would walk every module

@@ -1,5 +1,6 @@
 """`phasefleet run`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,16 +33,20 @@ def run(
 ) -> None:
     """Run a fleet once, and leave a folder with its summary, trace and picture."""
     from phasefleet import api
-    from phasefleet.results.folder import new_folder
+    from phasefleet.results.folder import RunFolder, new_folder
+    from phasefleet_cli.painter import painter
 
     if host and backend == Backend.BATCH:
         raise InputError("--host needs --backend real")
     loaded = load_fleet(fleet, [*(sets or ()), *([] if number is None else [f"run={number}"])], backend)
     with interruptible() as interrupted:
         if backend == Backend.BATCH:
-            with progress_bar("running", loaded.ticks) as progress:
-                folder = new_folder(out, loaded)
-                summary = api.run(loaded, out=folder, progress=progress, should_stop=interrupted.is_set)
+            folder = RunFolder.of(new_folder(out, loaded), loaded, backend)
+            drawing = painter(folder) if loaded.settings.record else nullcontext()
+            with drawing, progress_bar("running", loaded.ticks) as progress:
+                summary = api.run(
+                    loaded, out=folder.path, picture=False, progress=progress, should_stop=interrupted.is_set
+                )
         else:
             from phasefleet_cli.live import run_live
 

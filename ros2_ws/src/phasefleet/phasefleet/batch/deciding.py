@@ -72,8 +72,8 @@ def revising(propose: Callable[..., tuple[float, float]], revise: Callable[..., 
                 fresh or up_to_date(turns, tile.tick, int(tile.scratch[OLDEST, lane]))
             ):
                 tick = tick_of(tile, clock, seed, lane, tile.scratch[WEIGHT, lane])
-                pick, threshold = propose(*luck(turns, tick.address, tile.tick))
-                revise(tick, tile.rows[MEMORY:, lane], tile.channels[:, lane], pick, threshold)
+                step, threshold = propose(tile.rows[MEMORY:, lane], *luck(turns, tick.address, tile.tick))
+                revise(tick, tile.rows[MEMORY:, lane], tile.channels[:, lane], step, threshold)
 
     return revise_all
 

@@ -126,7 +126,7 @@ class Engine:
         self._shared = table.blocks < threads and table.tiles_per_run >= SHARED_TILES and not self.leaps
         self._threads = min(threads, len(table.tiles) * 2 // SHARED_TILES if self._shared else table.blocks)
         self._jobs = min(self._threads * JOBS_PER_THREAD, len(table.tiles) // 2)
-        self._scratch = aligned_zeros(self._threads, (SCRATCH_ROWS + 2 * channels + 2) * STRIDE)
+        self._scratch = aligned_zeros(self._threads, (SCRATCH_ROWS + 2 * channels + 6) * STRIDE)
         board, request = np.zeros(CLAIMS + self._jobs, np.int64), np.zeros(5, np.int64)
         self._plan = Schedule(*self._calls(), resting, board, request)
         self._take_blocks = bind(take_blocks, self._plan, entry=plain_entry)

@@ -10,9 +10,10 @@ from functools import cache
 
 import numpy as np
 
+from phasefleet.arrays import Complexes, Floats, Numbers
 from phasefleet.batch.deciding import PolicyStep
 from phasefleet.batch.hearing import Air, Links, slot
-from phasefleet.batch.tile import LANES, MEMORY, RUN, STRIDE, Tile, rows_at, whole
+from phasefleet.batch.tile import LANES, MEMORY, RUN, STRIDE, Tile, counts_at, rows_at, whole
 from phasefleet.batch.vector import U, total
 from phasefleet.control.elementary import scaled
 from phasefleet.control.policies import rsap
@@ -22,7 +23,7 @@ from phasefleet.control.turns import Turns, chosen, luck
 from phasefleet.fleet.fleet import Fleet, Stage
 
 # The scratch rows, as this step uses them.
-PLAYER, PICK, THRESHOLD = range(3)
+PLAYER, STEP, THRESHOLD = range(3)
 
 
 def can_leap(fleet: Fleet, stage: Stage, turns: Turns) -> bool:
@@ -34,6 +35,24 @@ def can_leap(fleet: Fleet, stage: Stage, turns: Turns) -> bool:
     )
 
 
+def draw_turns(drawn: Floats, seed: int, run: int, size: int, first: int, every: int, slots: int) -> None:
+    for index in range(slots):
+        number = first + index * every
+        drawn[PLAYER, index] = chosen(seed, run, number, size)
+        drawn[STEP, index], drawn[THRESHOLD, index] = luck(Turns(0, 1.0, 1), Address(seed, run, 0), number)
+
+
+def heard_by(robot: Numbers, place: int, said: Complexes, links: Links) -> complex:
+    """`said` begins at the run's first place."""
+    link, stop = U(links.starts[U(place) + robot]), U(links.starts[U(place + 1) + robot])
+    heard = 0j
+    while link < stop:
+        other = said[links.sources[link] - U(place)]
+        heard += scaled(other, links.weights[link]) if len(links.weights) else other
+        link += U(1)
+    return heard
+
+
 @cache
 def leaper(
     propose: Callable[..., tuple[float, float]], revise: Callable[..., None], speak: Callable[..., None]
@@ -41,36 +60,30 @@ def leaper(
     def leap(tile: Tile, clock: Clock, turns: Turns, air: Air, links: Links, rows_per_tile: int) -> None:
         """Called on a run's first lane, for the ticks from `tile.tick` up to `tile.sample`."""
         said, drawn = air.said[slot(air.said, tile.tick), 0, tile.place :], tile.scratch
-        say = tile.channels[1:, 0]  # past the end of the scratch rows, whatever the first lane
-        run, every, in_sequence = whole(tile.rows[RUN, 0]), int(turns.slot_ticks), Turns(0, 1.0, 1)
+        # Past the end of the scratch rows, whatever the first lane.
+        trials, say = counts_at(tile.channels[1].ctypes.data), tile.channels[2:, 0]
+        run, every = whole(tile.rows[RUN, 0]), int(turns.slot_ticks)
         everyone = 0j if len(links.starts) else total(said, 0, air.size)
         for first in range(tile.tick + (turns.first - tile.tick) % every, tile.sample, every * LANES):
-            slots = min(LANES, (tile.sample - first + every - 1) // every)
+            slots, count = min(LANES, (tile.sample - first + every - 1) // every), U(0)
+            draw_turns(drawn, air.seed, run, air.size, first, every, slots)
             for index in range(slots):
-                number = first + index * every
-                drawn[PLAYER, index] = chosen(air.seed, run, number, air.size)
-                drawn[PICK, index], drawn[THRESHOLD, index] = luck(
-                    in_sequence, Address(air.seed, run, 0), number
+                proposal = propose(tile.rows[MEMORY:, 0], drawn[STEP, index], drawn[THRESHOLD, index])
+                drawn[STEP, index], drawn[THRESHOLD, index] = proposal
+            for index in range(slots):
+                trials[count] = index
+                count += U(drawn[STEP, index] != 0)
+            for trial in range(count):
+                turn = U(trials[trial])
+                robot = U(whole(drawn[PLAYER, turn]))
+                heard = (
+                    heard_by(robot, tile.place, said, links) if len(links.starts) else everyone - said[robot]
                 )
-            for index in range(slots):
-                drawn[PICK, index], drawn[THRESHOLD, index] = propose(
-                    drawn[PICK, index], drawn[THRESHOLD, index]
-                )
-            for index in range(slots):
-                robot = U(whole(drawn[PLAYER, index]))
-                heard = everyone - said[robot]
-                if len(links.starts):
-                    heard, place = 0j, U(tile.place) + robot
-                    link, stop = U(links.starts[place]), U(links.starts[place + U(1)])
-                    while link < stop:
-                        other = said[links.sources[link] - U(tile.place)]
-                        heard += scaled(other, links.weights[link]) if len(links.weights) else other
-                        link += U(1)
                 row = robot // U(LANES) * U(rows_per_tile) + U(MEMORY)
                 memory = rows_at(tile.rows.ctypes.data + U(8) * (row * U(STRIDE) + robot % U(LANES)))[:, 0]
-                address = Address(air.seed, run, np.int64(robot))
-                tick = tick_at(clock, first + index * every, math.nan, 0j, 0j, math.nan, math.nan, address)
-                revise(tick, memory, (heard,), drawn[PICK, index], drawn[THRESHOLD, index])
+                number, address = first + trials[trial] * every, Address(air.seed, run, np.int64(robot))
+                tick = tick_at(clock, number, math.nan, 0j, 0j, math.nan, math.nan, address)
+                revise(tick, memory, (heard,), drawn[STEP, turn], drawn[THRESHOLD, turn])
                 speak(tick, memory, say)
                 everyone += say[0] - said[robot]
                 said[robot] = say[0]

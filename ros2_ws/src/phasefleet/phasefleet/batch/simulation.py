@@ -143,5 +143,5 @@ class Simulation:
             )
         state = np.array([table[tile.MEMORY + entry] for entry in range(STATE_SIZE)])
         columns = tally.columns(heading, self._tick == fleet.ticks) | safety
-        times = tally.curve_ticks * fleet.period
+        times = np.asarray(tally.curve_ticks * fleet.period)
         return Results(columns, self._tick, heading, position, state, times, tally.curve, self._world.graphs)

@@ -44,6 +44,7 @@ class Tile(NamedTuple):
 
 
 call_at = view(types.int64, CALL_SIZE)
+counts_at = view(types.int64, LANES)
 rows_at = view(types.float64, ANY_ROWS, STRIDE)
 channels_at = view(types.complex128, ANY_ROWS, STRIDE)
 

@@ -94,6 +94,11 @@ class RunFolder:
             {"format": FORMAT, "phasefleet": __version__, "backend": backend, "started": started},
         )
         save_fleet(fleet, path, with_graph=fleet.settings.record)
+        return cls.of(path, fleet, backend)
+
+    @classmethod
+    def of(cls, path: Path, fleet: Fleet, backend: str) -> "RunFolder":
+        """For a fleet that is already loaded."""
         folder = cls(path, backend)
         vars(folder)["fleet"] = fleet
         return folder

@@ -84,7 +84,10 @@ class Pilot:
         tick = self._tick(number, pose, heard.weight)
         if part.turns and self._has_turn(part.turns, number, heard.oldest):
             part.law.revise(
-                tick, part.memory, heard.sums, *part.law.propose(*luck(part.turns, self._address, number))
+                tick,
+                part.memory,
+                heard.sums,
+                *part.law.propose(part.memory, *luck(part.turns, self._address, number)),
             )
         return tick.omega0 + float(part.law.steer(tick, part.memory, heard.sums)), heard
 

@@ -145,18 +145,18 @@ def speak(tick: Tick, memory: Memory, say: Channels) -> None:
     say[0] = complex(memory[FACING_X], memory[FACING_Y])
 
 
-def propose(pick: float, accept: float) -> tuple[float, float]:
-    """From two uniform numbers: which trial to make, and the logit that βΔU must beat."""
-    return pick, log(accept / (1 - accept))
+def propose(memory: Memory, pick: float, accept: float) -> tuple[float, float]:
+    """From two uniform numbers: the step to try, which may be 0, and the logit that βΔU must beat."""
+    step = nearest(pick) if memory[ACTIONS] == 2 else nearest(3 * pick - 1.5)
+    return step, log(accept / (1 - accept))
 
 
-def revise(tick: Tick, memory: Memory, heard: Channels, pick: float, threshold: float) -> None:
+def revise(tick: Tick, memory: Memory, heard: Channels, step: float, threshold: float) -> None:
     """Choices are multiplications by 0 or 1, since no processor could predict them as branches."""
-    actions, facing = memory[ACTIONS], complex(memory[FACING_X], memory[FACING_Y])
-    step = nearest(pick) if actions == 2 else nearest(3 * pick - 1.5)
+    facing = complex(memory[FACING_X], memory[FACING_Y])
     change = facing * complex(abs(step) * (memory[STEP_X] - 1), step * memory[STEP_Y])
     kept = int((memory[BETA] + memory[BETA_RISE] * tick.progress) * dot(change, heard[0]) > threshold)
-    memory[ACTION] = on_circle(memory[ACTION] + kept * step, actions)
+    memory[ACTION] = on_circle(memory[ACTION] + kept * step, memory[ACTIONS])
     memory[FACING_X], memory[FACING_Y] = facing.real + kept * change.real, facing.imag + kept * change.imag
 
 
