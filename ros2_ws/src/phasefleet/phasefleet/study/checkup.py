@@ -6,6 +6,7 @@ from typing import Any
 
 from phasefleet.fleet.checks import coupling
 from phasefleet.fleet.fleet import Fleet, Stage
+from phasefleet.fleet.graphs import FromFile
 from phasefleet.graph.spectrum import lambda2, leading_groups, stiffness, stiffness_bound
 from phasefleet.results.forecast import forecast
 
@@ -16,6 +17,8 @@ MOST_SOLVED_EDGES = 300_000
 def checkup(fleet: Fleet) -> dict[str, Any]:
     stiffest = max(_stiffness(fleet, stage) for stage in fleet.stages)
     found = asdict(forecast(fleet))
+    if isinstance(source := fleet.settings.graph, FromFile):
+        found["notes"] = [*source.read(fleet.document.folder).notes, *found["notes"]]
     return {
         "robots": fleet.size,
         "ticks": fleet.ticks,

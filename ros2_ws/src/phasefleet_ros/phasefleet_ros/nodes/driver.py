@@ -57,7 +57,8 @@ class DriverLoop:
             if never_heard and not (runtime.uplink.epoch or runtime.fleet.settings.allow_missing):
                 self._driver.wait_connected(0)
             self._follow_hazard(now, reading)
-            self._tell(now, reading)
+            if runtime.goes_on:
+                self._tell(now, reading, bool(self._measured_at) or never_heard)
 
     def _publish_odometry(self, now: float, reading: Reading) -> None:
         self._measured_at, age = reading.measured_at, min(now - reading.measured_at, 0.1)
@@ -82,13 +83,10 @@ class DriverLoop:
             ready = reading.connected and now >= self._zero_until
             self._send_beacon(cdr.numbers(Base(uplink.fingerprint, ready, self._hazard_epoch)))
 
-    def _tell(self, now: float, reading: Reading) -> None:
+    def _tell(self, now: float, reading: Reading, has_had_time: bool) -> None:
+        """A robot that is still booting is no news."""
         name, trouble = self._driver.name, reading.hazard or reading.problem or ""
-        if (
-            trouble != self._told
-            and (self._measured_at or now - self._diagnosed_at > DIAGNOSE_EVERY)
-            and trouble != "connecting"
-        ):
+        if trouble != self._told and has_had_time:
             self._told = trouble
             self._runtime.announce(
                 "hazard" if reading.hazard else "link", f"{name}: {trouble or 'all is well again'}"

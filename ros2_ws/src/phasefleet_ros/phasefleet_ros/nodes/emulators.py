@@ -24,6 +24,7 @@ from phasefleet_ros.plan import emulated_port
 from phasefleet_ros.suitability import is_simulated
 from phasefleet_ros.topics import SHARED_FRAME
 
+OUTLIVE = 0.5  # s past the end, so that the drivers' last stop has a port to go to
 IMU = "16x2d" + "72x24x72x24x72x"  # of the orientation's z and w
 
 
@@ -53,6 +54,7 @@ def outside_source(runtime: Runtime, index: int) -> Callable[[cdr.Pose, float], 
 class Emulators:
     def __init__(self, runtime: Runtime, emulators: dict[int, Emulator]) -> None:
         self._runtime, self._emulators, self._tick = runtime, emulators, -1
+        self._ends_at = 0.0
         self._sources = {index: source for index in emulators if (source := outside_source(runtime, index))}
         self._send_truth = runtime.bus.sender(runtime.topics.fleet("truth"))
         self._faults = runtime.bus.subscribe(runtime.topics.fleet("faults"), String, depth=10)
@@ -74,7 +76,9 @@ class Emulators:
             self._send_truth(cdr.numbers(flat((uplink.fingerprint, tick), truths)))
         for data, _ in self._faults.take_all():
             self._inject(data[8:].partition(b"\0")[0].decode(errors="replace"))
-        return runtime.goes_on
+        if runtime.goes_on:
+            self._ends_at = now + OUTLIVE
+        return now < self._ends_at
 
     def _inject(self, request: str) -> None:
         """`ROBOT FAULT`, such as `roomba bump`."""
