@@ -73,13 +73,25 @@ def commands(folder):
 def features(folder):
     sizes = (2000, 20_000)
     print(f"| ns per robot and tick | {' | '.join(f'{size:,} robots' for size in sizes)} |\n|---|---|---|")
-    for name, settings in FEATURES.items():
-        fleets = [phasefleet.load(settings | {"robots": size}) for size in sizes]
-        seconds = [
-            best_time(lambda fleet=fleet: phasefleet.run(fleet), 3, 1) / fleet.size / fleet.ticks
-            for fleet in fleets
-        ]
-        print(f"| {name} | {' | '.join(f'{taken * 1e9:.0f}' for taken in seconds)} |", flush=True)
+    rows = {
+        name: [phasefleet.load(settings | {"robots": size}) for size in sizes]
+        for name, settings in FEATURES.items()
+    }
+    rows["weighted graph"] = [
+        phasefleet.load(OSCILLATORS | {"graph": 0.5 * fleet.graph.matrix()}) for fleet in rows["laplacian"]
+    ]
+    rows["recorded"] = [phasefleet.load(fleet, {"record": True}) for fleet in rows["laplacian"]]
+    for name, fleets in rows.items():
+        cells = []
+        for fleet in fleets:
+
+            def run(fleet=fleet):
+                phasefleet.run(
+                    fleet, out=tempfile.mkdtemp(dir=folder) if fleet.settings.record else None, picture=False
+                )
+
+            cells.append(f"{best_time(run, 3, 1) / fleet.size / fleet.ticks * 1e9:.0f}")
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 def memory(folder):

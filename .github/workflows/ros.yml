@@ -26,11 +26,14 @@ jobs:
         run: apt-get update && apt-get install -y --no-install-recommends make python3-venv
       - name: Build with colcon
         run: |
+          # shellcheck source=/dev/null
           source "/opt/ros/$ROS_DISTRO/setup.bash"
           make colcon
       - name: Run the launch tests
         run: |
+          # shellcheck source=/dev/null
           source "/opt/ros/$ROS_DISTRO/setup.bash"
+          # shellcheck source=/dev/null
           source ros2_ws/install/setup.bash
           .venv/bin/python -c "import launch_testing, ros2cli"  # so that nothing is skipped
           .venv/bin/pytest tests/launch

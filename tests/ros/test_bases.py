@@ -4,6 +4,7 @@ import cmath
 import json
 import math
 import subprocess
+import time
 
 import pytest
 from geometry_msgs.msg import PoseStamped, Twist
@@ -57,6 +58,20 @@ def test_bases_that_boot_at_yaw_zero_wait_for_the_operator_then_align_and_stop_w
     run.wait_for("bo is held: its odometry was reset")
     assert phasefleet("resume").returncode == 0
     bo.motion.wait_until(False, samples=30)
+
+
+def test_a_robot_whose_agent_and_supervisor_both_restart_is_not_anchored_to_its_start_again(start, client):
+    ada, bo = Base(client, "ada", **ADA), Base(client, "bo", **BO)
+    run = start(PAIR, *REAL, "--go")
+    bo.motion.wait_until(True, samples=20)
+    for restart in [run.kill(*node)[1] for node in (("agent", "bo"), ("supervisor",))]:
+        restart()
+    run.wait_for("its anchor lost")
+    bo.motion.wait_until(False)
+    held = time.monotonic()
+    assert phasefleet("resume").returncode == 0
+    ada.motion.wait_until(True, samples=30)
+    assert not bo.motion.moved_since(held)
 
 
 def test_a_base_that_takes_the_other_command_type_is_named_with_both_types(start, client):

@@ -75,6 +75,13 @@ def test_real_refuses_what_it_would_have_to_guess(tmp_path, fleet, message):
     assert not (tmp_path / "out").exists()
 
 
+def test_a_gain_that_needs_fresh_messages_runs_only_in_lockstep(domain, tmp_path):
+    fleet = {"robots": 6, "policy": {"gain": 30}}  # λT is 1.8, but each robot's own step is 1.5
+    assert labels(fleet, "ros", tmp_path / "a", lockstep=True)
+    with pytest.raises(InputError, match="unstable at rate 20 with late messages"):
+        labels(fleet, "ros", tmp_path / "b")
+
+
 def test_stop_says_so_when_no_fleet_answers(domain):
     done = phasefleet("stop", "--timeout", 0.5)
     assert (done.returncode, "no supervisor answered /fleet/stop" in done.stderr) == (1, True)

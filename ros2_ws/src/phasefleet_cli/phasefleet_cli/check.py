@@ -28,7 +28,12 @@ def check(
     """Validate a fleet file, and print its graph's properties, its limits and theory's predictions."""
     from phasefleet import api
 
-    found = api.check(load_fleet(fleet, sets, backend))
+    loaded = load_fleet(fleet, sets)
+    if backend != Backend.BATCH:
+        from phasefleet_ros.suitability import check_backend
+
+        check_backend(loaded, backend)
+    found = api.check(loaded)
     if as_json:
         print_json(found)
         return

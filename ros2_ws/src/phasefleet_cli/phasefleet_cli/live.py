@@ -41,7 +41,7 @@ def run_live(
         _discard(plan.folder, keep_folder=out is not None)
     if watch.failure or ((watch.recording_lost or runner.errors) and not has_summary):
         raise RunError("; ".join(dict.fromkeys(runner.errors)) or watch.failure or watch.recording_lost)
-    return RunFolder.open(plan.folder).summary() if has_summary else {"host": host}
+    return RunFolder.open(plan.folder).summary() if has_summary else {"host": host} if host else {}
 
 
 def _discard(folder: Path, keep_folder: bool) -> None:

@@ -37,13 +37,7 @@ def overrides(sets: list[str] | None) -> dict[str, Any]:
     return parse_assignments(sets or ())
 
 
-def load_fleet(path: Path, sets: list[str] | None, backend: Backend = Backend.BATCH) -> "Fleet":
-    """Checked for this backend too."""
+def load_fleet(path: Path, sets: list[str] | None) -> "Fleet":
     from phasefleet.fleet.load import load
 
-    fleet = load(path, overrides(sets))
-    if backend != Backend.BATCH:
-        from phasefleet_ros.suitability import check_backend
-
-        check_backend(fleet, backend)
-    return fleet
+    return load(path, overrides(sets))

@@ -38,7 +38,7 @@ def run(
 
     if host and backend == Backend.BATCH:
         raise InputError("--host needs --backend real")
-    loaded = load_fleet(fleet, [*(sets or ()), *([] if number is None else [f"run={number}"])], backend)
+    loaded = load_fleet(fleet, [*(sets or ()), *([] if number is None else [f"run={number}"])])
     with interruptible() as interrupted:
         if backend == Backend.BATCH:
             folder = RunFolder.of(new_folder(out, loaded), loaded, backend)

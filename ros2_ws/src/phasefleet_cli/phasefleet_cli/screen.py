@@ -52,14 +52,13 @@ class Screen:
             self._console.print(Text(text), soft_wrap=True)
 
     def keys(self, phase: Phase) -> list[str]:
-        """What the operator has asked for. Piped input waits its turn until the robots are ready."""
-        if self._input is None or (phase == Phase.WAITING and not self._typed):
+        """What the operator has asked for. Piped input is read only as the answer to being ready."""
+        if self._input is None or not (self._typed or phase == Phase.READY):
             return []
         pressed = os.read(self._input, 1) if select.select([self._input], [], [], 0)[0] else None
         if pressed == b"":
             self._input = None
-        wanted = pressed in KEYS and (self._typed or (pressed == b"\n" and phase == Phase.READY))
-        return [KEYS[pressed]] if pressed and wanted else []
+        return [KEYS[pressed]] if pressed in KEYS and (self._typed or pressed == b"\n") else []
 
     def show(self, phase: Phase, seconds: float, robots: list[Shown]) -> None:
         if time.monotonic() - self._shown_at < (REDRAW_EVERY if self._live else LOG_EVERY):

@@ -2,6 +2,7 @@
 
 from phasefleet import limits
 from phasefleet.errors import InputError, SettingError, suggest
+from phasefleet.fleet.checks import check_policies
 from phasefleet.fleet.fleet import Fleet
 from phasefleet.fleet.robot import SERIAL_TYPES, Robot
 
@@ -37,6 +38,7 @@ def check_backend(fleet: Fleet, backend: str, lockstep: bool = False) -> None:
                 ("robots",),
                 f"{fleet.size:,} robots is past the limit of {limits.ROS_ROBOTS} on ROS; use --backend batch",
             )
+        check_policies(fleet, fleet.graph, real_time=not lockstep)
         if backend == "real":
             _check_real(fleet)
 

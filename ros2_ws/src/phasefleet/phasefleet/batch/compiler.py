@@ -84,7 +84,7 @@ def _compiled(function: Function, arguments: Any, entry: Any) -> Any:
     copy.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:20]}"
     signature = types.void(types.CPointer(arguments), *[types.int64] * 4)
     try:
-        return numba.cfunc(signature, cache=True, **vector.OPTIONS)(copy)
+        return numba.cfunc(signature, cache=_can_cache(), **vector.OPTIONS)(copy)
     except Exception as error:  # not always one of numba's own kinds
         theirs = [other for other in reached if not other.__module__.startswith("phasefleet.")]
         if not theirs:
@@ -95,6 +95,16 @@ def _compiled(function: Function, arguments: Any, entry: Any) -> Any:
             f"{file}{f', line {line[1]}' if line else ''}: numba cannot compile this; keep speak and steer to "
             "arithmetic on single numbers, min, max, abs, math and cmath"
         ) from error
+
+
+@cache
+def _can_cache() -> bool:
+    """Not where both the install and the home folder are read-only. Every run then compiles afresh."""
+    try:
+        numba.njit(cache=True)(step_entry)
+    except RuntimeError:
+        return False
+    return True
 
 
 @cache

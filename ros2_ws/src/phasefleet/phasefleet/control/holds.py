@@ -29,7 +29,7 @@ REASONS = {
     Hold.NO_HEARTBEAT: "no heartbeat from the supervisor",
     Hold.STALE_POSE: "its pose is too old",
     Hold.HAZARD: "a hazard stopped it; resume clears this",
-    Hold.LOST_FRAME: "its odometry was reset, so its heading is unknown",
+    Hold.LOST_FRAME: "its odometry was reset or its anchor lost, so its heading is unknown",
     Hold.SILENT: "its agent is silent",
     Hold.ABSENT: "its agent has not been heard",
     Hold.OTHER_FLEET: "it runs a different fleet file",

@@ -23,12 +23,15 @@ def check_fleet(fleet: Fleet) -> None:
     check_policies(fleet, fleet.graph)
 
 
-def check_policies(fleet: Fleet, graph: Graph) -> None:
-    """Whether every stage can run on this graph, which may be that of another run."""
+def check_policies(fleet: Fleet, graph: Graph, real_time: bool = False) -> None:
+    """Whether every stage can run on this graph, which may be that of another run.
+
+    In `real_time` a neighbour's message can always be a tick late, which narrows the stable gains.
+    """
     for number, stage in enumerate(fleet.stages):
         for group in stage.groups:
             _check_group(fleet, graph, stage, group, _policy_key(fleet, number, group))
-        _check_stability(fleet, graph, number)
+        _check_stability(fleet, graph, number, fleet.radio.history == 1 and not real_time)
 
 
 def coupling(fleet: Fleet, graph: Graph, stage: Stage) -> Floats:
@@ -167,19 +170,20 @@ def _check_group(fleet: Fleet, graph: Graph, stage: Stage, group: Group, key: Ke
         raise SettingError((*key, *error.key), error.problem) from None
 
 
-def _check_stability(fleet: Fleet, graph: Graph, number: int) -> None:
+def _check_stability(fleet: Fleet, graph: Graph, number: int, fresh: bool) -> None:
     stage = fleet.stages[number]
     gains = coupling(fleet, graph, stage)
     stiffest = stiffness_bound(graph, gains)
     # The exact eigenvalue applies only while the graph is fixed and messages are fresh.
-    if stiffest * fleet.period >= 2 and fleet.radio.history == 1 and fleet.hearing_range == math.inf:
+    if stiffest * fleet.period >= 2 and fresh and fleet.hearing_range == math.inf:
         stiffest = stiffness(graph, gains)
     if stiffest * fleet.period >= 2 * (1 - 1e-12):
         worst = int((gains * graph.degree).argmax())
         group = next(group for group in stage.groups if group.first <= worst < group.stop)
         raise SettingError(
             (*_policy_key(fleet, number, group), group.policy.stiffness_key),
-            f"unstable at rate {fleet.settings.rate:g}: each tick would overshoot, since λ·T is "
+            f"unstable at rate {fleet.settings.rate:g}{'' if fresh else ' with late messages'}: "
+            "each tick would overshoot, since λ·T is "
             f"{stiffest * fleet.period:.3g} and must be below 2; {group.policy.stiffness_mend}, "
             f"or raise the rate above {stiffest / 2:.4g}",
         )

@@ -25,5 +25,5 @@ def tuned(fleet: Fleet, gain: float) -> Fleet:
         policy.model_copy(update={"gain": gain}) if hasattr(policy, "gain") else policy for policy in policies
     ]
     fleet = dataclasses.replace(fleet, settings=fleet.settings.model_copy(update={"policy": policies}))
-    check_policies(fleet, fleet.graph)
+    check_policies(fleet, fleet.graph, real_time=True)
     return fleet

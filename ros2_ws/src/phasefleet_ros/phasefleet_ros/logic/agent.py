@@ -46,14 +46,19 @@ class Agent:
         self.age = NAN
         self._hazard_epoch, self._base_at = NEVER, -math.inf
         self._decided_at: float | None = None
+        self._anchored_under: float | None = None
         self._ticks, self._seconds = 0, 0.0
 
     def restore(self) -> None:
         """Odometry waits for this, since the supervisor may hold an anchor from before a restart."""
-        if not self.restored and self._uplink.ledger:
+        beat = self._uplink.beat
+        if not self.restored and self._uplink.ledger and beat:
             kept, self.restored = self._uplink.ledger[self.index], True
             self.locator.restore(kept)
             self._hazard_epoch = max(self._hazard_epoch, kept.hazard_epoch)
+            self._anchored_under = (
+                beat.supervisor if math.isnan(kept.anchor_heading) and not self.simulated else None
+            )
 
     def hear_base(self, values: Sequence[float], received: float) -> None:
         base = head(Base, values)
@@ -70,6 +75,11 @@ class Agent:
 
     def look(self, now: float, fleet_hold: Hold) -> None:
         """Update the hold and the pose."""
+        beat = self._uplink.beat
+        if beat and beat.took_over and beat.supervisor == self._anchored_under:
+            # This agent and the supervisor have both restarted, so the robot has left its starting pose unseen.
+            self._anchored_under = None
+            self.locator.lose()
         silent_fleet = fleet_hold in (Hold.OTHER_FLEET, Hold.NO_HEARTBEAT) or not self.restored
         self.hold = (fleet_hold or Hold.WAITING) if silent_fleet else self.own_hold(now) or fleet_hold
         age, period = self.locator.age(now), self._uplink.fleet.period

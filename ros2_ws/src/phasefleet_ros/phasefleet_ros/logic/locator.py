@@ -59,6 +59,10 @@ class Locator:
         poses = (value for pose in (anchor, odometry) for value in (pose[0].real, pose[0].imag, pose[1]))
         return Kept._make((*poses, self._unchecked, self._lost, hazard_epoch, 0.0))
 
+    def lose(self) -> None:
+        """Until an outside pose says where the robot is."""
+        self._lost = True
+
     def commanded(self, speed: float, turn_rate: float) -> None:
         self._speed, self._turn_rate = speed, turn_rate
         self._fastest_turn = max(self._fastest_turn, abs(turn_rate))
@@ -66,7 +70,7 @@ class Locator:
     def hear_odometry(self, pose: Pose, received: float) -> None:
         if self._odometry and not self._simulated:
             if self._was_reset(self._odometry, pose, received - self._odometry_at):
-                self._lost = True
+                self.lose()
             else:
                 self._unchecked += abs(pose.position - self._odometry.position)
         if self.anchor is None and self._start:

@@ -26,6 +26,7 @@ class Heartbeat(NamedTuple):
     fleet: float
     session: float  # of the command that started the nodes; 0 where they are started apart
     supervisor: float  # new each time that the supervisor starts
+    took_over: float  # 1 if the run began under another supervisor, whose ledger is gone
     phase: float
     epoch: float  # 0 before the start; the start and each resume add 1
     time: float

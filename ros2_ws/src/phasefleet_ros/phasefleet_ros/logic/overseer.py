@@ -51,7 +51,7 @@ class Overseer:
         )  # `tick` is the last that agents have acted on
         self._started, self._since, self._origin = False, 0, 0.0
         self.gain, self._gain_tick = NAN, NEVER
-        self._unready_at = now
+        self._unready_at, self._took_over = now, False
         self._other_fleet: set[str] = set()
 
     def announce(self, event: str, detail: str, tick: float | None = None) -> None:
@@ -89,6 +89,7 @@ class Overseer:
     def _take_over(self, status: Status) -> None:
         """This agent ran under an earlier supervisor. Whatever ended that one, a person must look first."""
         self.epoch, self.tick, self._started = status.epoch, max(self.tick, int(status.tick)), True
+        self._took_over = True
         if status.gain_tick > self._gain_tick:
             self.gain, self._gain_tick = status.gain, status.gain_tick
         self.stop("the supervisor restarted")
@@ -213,7 +214,7 @@ class Overseer:
     def heartbeat(self, now: float) -> list[float]:
         time = self.time(now)
         beat = Heartbeat(
-            *(self._fingerprint, self._session, self._identity, self.phase, self.epoch),
+            *(self._fingerprint, self._session, self._identity, self._took_over, self.phase, self.epoch),
             *(
                 self.tick * self.fleet.period if time is None else time,
                 self._since,

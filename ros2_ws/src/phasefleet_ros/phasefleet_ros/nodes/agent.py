@@ -156,6 +156,10 @@ class AgentLoop:
             if tick > acted or all(agent.hold for agent in self._crew.agents):
                 acted = acted if self._uplink.hold(now) else tick
                 self._tick(now, tick, time.time_ns())
+            else:
+                for wiring in self.wirings:
+                    if wiring.agent.hold:
+                        wiring.halt()
             time.sleep(self._uplink.sleep_time(time.monotonic(), AGENTS_AT))
 
     def run_in_lockstep(self) -> None:

@@ -141,7 +141,7 @@ def main(runtime: Runtime) -> None:
     try:
         recorder = Recorder(runtime, folder)
         while not (recorder.done or runtime.is_ending()):
-            time.sleep(FLUSH_EVERY)
+            time.sleep(FLUSH_EVERY / (8 if runtime.lockstep else 1))  # in lockstep, frames come far faster
             recorder.write()
         recorder.write()
         recorder.finish()
