@@ -68,7 +68,7 @@ def test_each_node_starts_alone_with_ros2_run(ros2, tmp_path):
         "agent": ("-r", "__ns:=/ada"),
         "simulator": (),
         "recorder": ("-p", "out:=out"),
-        "supervisor": ("-p", "recorded:=true"),
+        "supervisor": ("-p", "listeners:=recorder"),
     }
     nodes = [ros2("run", "phasefleet_ros", node, *common, *extra) for node, extra in extras.items()]
     outputs = [node.communicate(timeout=90)[0] for node in nodes]

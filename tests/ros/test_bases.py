@@ -108,7 +108,7 @@ def test_motion_capture_places_a_robot_and_its_zeros_or_nan_stop_it(start, clien
 
 
 def test_an_absent_robot_is_named_after_a_bounded_wait_or_left_behind(start, client):
-    ada, fleet = Base(client, "ada", **ADA), with_bo(host="elsewhere") | {"timeouts": {"start": 5}}
+    ada, fleet = Base(client, "ada", **ADA), with_bo(host="elsewhere") | {"timeouts": {"start": 4}}
     run = start(fleet, *REAL, "--go")
     run.finish(1)
     assert "bo (its agent has not been heard)" in run.log

@@ -177,7 +177,7 @@ def test_nodes_started_one_by_one_run_a_lone_robot_named_no(domain, tmp_path):
         node("simulator"),
         node("recorder", "out:=out"),
     ]
-    nodes.append(node("supervisor", "recorded:=true"))
+    nodes.append(node("supervisor", "listeners:=recorder"))
     try:
         assert [one.wait(60) for one in nodes] == [0] * 4
     finally:

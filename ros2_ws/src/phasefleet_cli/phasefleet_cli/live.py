@@ -31,7 +31,7 @@ def run_live(
     interrupted: threading.Event,
 ) -> dict[str, Any]:
     """The run's summary; on a host without the recorder, only its name."""
-    plan = make_plan(fleet, backend, out, lockstep, go, host)
+    plan = make_plan(fleet, backend, out, lockstep, go, host, console=True)
     with Screen(fleet) as screen, Runner(plan, screen.say) as runner:
         screen.say(f"starting {len(plan.processes)} processes on {backend}; Ctrl-C ends the run")
         watch = Watch(fleet, plan, runner, screen, fragile=lockstep)

@@ -1,5 +1,6 @@
 """`phasefleet run`."""
 
+import threading
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
@@ -42,10 +43,15 @@ def run(
     with interruptible() as interrupted:
         if backend == Backend.BATCH:
             folder = RunFolder.of(new_folder(out, loaded), loaded, backend)
-            drawing = painter(folder) if loaded.settings.record else nullcontext()
+            aside = loaded.settings.record and threading.active_count() == 1
+            drawing = painter(folder) if aside else nullcontext()
             with drawing, progress_bar("running", loaded.ticks) as progress:
                 summary = api.run(
-                    loaded, out=folder.path, picture=False, progress=progress, should_stop=interrupted.is_set
+                    loaded,
+                    out=folder.path,
+                    picture=not aside,
+                    progress=progress,
+                    should_stop=interrupted.is_set,
                 )
         else:
             from phasefleet_cli.live import run_live

@@ -43,10 +43,12 @@ def make_plan(
     lockstep: bool = False,
     go: bool = False,
     host: str | None = None,
+    console: bool = False,
 ) -> Plan:
     """Checks that the fleet can start, and begins its folder.
 
     With `host`, only the robots of that host are planned. Without, the supervisor, the recorder and the rest.
+    With `console`, the fleet does not start until the operator's terminal hears it.
     """
     check_backend(fleet, backend, lockstep)
     network.require_ros()
@@ -73,7 +75,12 @@ def make_plan(
         )
 
     processes = (
-        [] if host else [process("supervisor", go=go, recorded=True), process("recorder", out=str(folder))]
+        []
+        if host
+        else [
+            process("supervisor", go=go, listeners="recorder,console" if console else "recorder"),
+            process("recorder", out=str(folder)),
+        ]
     )
     physical = [robot for robot in robots if not is_simulated(fleet.roster[robot], backend)]
     if len(physical) < len(robots):

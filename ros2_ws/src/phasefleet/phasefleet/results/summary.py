@@ -120,7 +120,9 @@ def _unknown(frames: Frames) -> Frames:
 def _samples(fleet: Fleet, frames: Frames, ticks: Numbers, bias: Floats) -> Samples:
     heading, rates = frames["heading"], frames["turn_rate"]
     free = frames["held"] == Hold.FREE
-    turning = np.where(free, rates + bias[:SHOWN_ROBOTS], np.nan)
+    # A robot held alone stands still, which keeps the fleet from being at rest. A stop of them all does not count.
+    counted = ~np.isin(frames["held"], (Hold.WAITING, Hold.STOPPED, Hold.ABSENT))
+    turning = np.where(counted, (rates + bias[:SHOWN_ROBOTS]) * free, np.nan)
     poses = {name: frames[name] for name in ("heading", "x", "y", "turn_rate")}
     poses |= {"cosine": np.cos(heading), "sine": np.sin(heading), "state": frames["state"][..., 0]}
     if fleet.size > SHOWN_ROBOTS:

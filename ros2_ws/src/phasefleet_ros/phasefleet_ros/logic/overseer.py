@@ -148,12 +148,12 @@ class Overseer:
         reasons = self.roll.not_ready(now, self._backend != "real")
         return reasons | dict.fromkeys(self._other_fleet, Hold.OTHER_FLEET.reason)
 
-    def consider_start(self, now: float, recorder_listens: bool = True) -> None:
+    def consider_start(self, now: float, all_listen: bool = True) -> None:
         """Raises `RunError` if the wait is over and robots are missing."""
         if self.phase != Phase.WAITING:
             return
         unready = self._unready(now)
-        if unready or not recorder_listens:
+        if unready or not all_listen:
             self._unready_at = now
         if now - self._unready_at < STEADY_PER_ROBOT * self.fleet.size and now < self._deadline:
             return

@@ -20,7 +20,8 @@ from phasefleet_ros.nodes.runtime import Runtime
 from phasefleet_ros.topics import FRAMES_KEPT
 
 # All in seconds.
-LOOK_AROUND = 1.0  # for other fleets and real bases, before the first heartbeat
+LOOK_AROUND = 3.3  # for other fleets and real bases, before the first heartbeat; DDS announces them every 3 s
+LOOK_AGAIN = 1.0
 SLOW_EVERY = 0.5
 FAREWELL = 0.4  # for which the end is repeated, since heartbeats may be lost
 
@@ -28,12 +29,15 @@ FAREWELL = 0.4  # for which the end is repeated, since heartbeats may be lost
 class Supervisor:
     def __init__(self, runtime: Runtime) -> None:
         go = runtime.parameter("go", False, "On real, start once every robot is ready, without the operator.")
-        self._awaits_recorder = runtime.parameter(
-            "recorded", False, "Do not start before the recorder listens."
+        listeners = runtime.parameter(
+            "listeners", "", "Nodes that must hear the fleet before it starts, with commas."
         )
+        self._awaited = set(filter(None, listeners.split(",")))
         bus, topics, fleet = runtime.bus, runtime.topics, runtime.fleet
         self._runtime, self._looked = runtime, time.monotonic()
-        self._overseer = Overseer(fleet, runtime.backend, self._looked, runtime.session, runtime.lockstep, go)
+        self._overseer = Overseer(
+            fleet, runtime.backend, self._looked + LOOK_AROUND, runtime.session, runtime.lockstep, go
+        )
         self._lock = threading.Lock()  # between the loop and the services' thread
         self._statuses = [bus.subscribe(topics.under(name, "status")) for name in fleet.roster.names]
         self._truth = bus.subscribe(topics.fleet("truth"), depth=16)
@@ -105,7 +109,7 @@ class Supervisor:
         if frame:
             self._frames.publish(cdr.numbers(frame))
         if self._checked and overseer.phase == Phase.WAITING:
-            overseer.consider_start(now, self._recorder_listens())
+            overseer.consider_start(now, self._all_listen())
             if overseer.phase != Phase.WAITING:
                 check_names_are_free(self._runtime)  # once more, now that discovery has settled
         self._display.draw(now)
@@ -115,7 +119,9 @@ class Supervisor:
 
     def _housekeep(self, now: float) -> None:
         overseer = self._overseer
-        if now - self._looked > LOOK_AROUND and (overseer.phase <= Phase.READY or not self._checked):
+        if now - self._looked > (LOOK_AGAIN if self._checked else LOOK_AROUND) and (
+            overseer.phase <= Phase.READY or not self._checked
+        ):
             check_names_are_free(self._runtime)
             self._checked, self._looked = True, now
         if self._checked:
@@ -129,11 +135,11 @@ class Supervisor:
         while self._overseer.events:
             self._runtime.publish_event(self._overseer.events.pop(0))
 
-    def _recorder_listens(self) -> bool:
-        if self._awaits_recorder:
+    def _all_listen(self) -> bool:
+        if self._awaited:
             listeners = self._runtime.bus.node.get_subscriptions_info_by_topic(self._frames.topic_name)
-            self._awaits_recorder = not any(listener.node_name == "recorder" for listener in listeners)
-        return not self._awaits_recorder
+            self._awaited -= {listener.node_name for listener in listeners}
+        return not self._awaited
 
     def run(self) -> None:
         runtime, overseer = self._runtime, self._overseer
