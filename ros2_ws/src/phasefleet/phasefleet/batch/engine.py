@@ -17,6 +17,9 @@ from phasefleet.batch.vector import U
 # LEAP stands in for all the ticks from one sample to just before the next; see leaping.py.
 JOIN, DECIDE, LOOK, MEASURE, MOVE, LEAP, SENSE, SPEAK, PHASES = range(9)
 
+# Entries of a request. The phases wanted are bits.
+START, STOP, WANTED, SAMPLE_STRIDE, FIRST_SAMPLE = range(5)
+
 # Entries of the threads' noticeboard, a cache line apart. A claim for each job follows.
 NEXT_BLOCK, OPEN_TICK, FINISHED, CLAIMS = range(0, 64, 16)
 
@@ -38,7 +41,7 @@ class Schedule(NamedTuple):
     spans: Ints  # where each tile's calls begin: in one row for JOIN, and in another for the other phases
     resting: Ints  # the blocks to skip
     board: Ints
-    request: Ints  # start, stop, phases as bits, sample stride, first sample
+    request: Ints
 
 
 def run_phases(
@@ -61,24 +64,26 @@ def run_phases(
 
 def acting(plan: Schedule, tick: int) -> tuple[int, int]:
     """The phases after JOIN at this tick, and its row among the samples."""
-    phases, stride = plan.request[2] & ~(1 << JOIN | 1 << LEAP), plan.request[3]
+    phases, stride = plan.request[WANTED] & ~(1 << JOIN | 1 << LEAP), plan.request[SAMPLE_STRIDE]
     sample = tick // stride
-    return phases if sample * stride == tick else phases & ~(1 << MEASURE), sample - plan.request[4]
+    return phases if sample * stride == tick else phases & ~(1 << MEASURE), sample - plan.request[
+        FIRST_SAMPLE
+    ]
 
 
-def take_blocks(scratch: int, tiles_per_block: int, unused: int, unused_too: int, plan: Schedule) -> None:
+def take_blocks(scratch: int, tiles_per_block: int, _: int, __: int, plan: Schedule) -> None:
     """Take whole blocks through all the ticks, until none is left."""
-    start, stop, stride = plan.request[0], plan.request[1], plan.request[3]
+    start, stop, stride = plan.request[START], plan.request[STOP], plan.request[SAMPLE_STRIDE]
     block = atomic_add(plan.board, NEXT_BLOCK, 1)
     while block < len(plan.resting):
         tiles, tick = (block * tiles_per_block, (block + 1) * tiles_per_block), start
         while tick < stop and not plan.resting[block]:
             phases, sample = acting(plan, tick)
-            run_phases(plan, scratch, tiles, plan.request[2] & 1 << JOIN, tick, sample)
+            run_phases(plan, scratch, tiles, plan.request[WANTED] & 1 << JOIN, tick, sample)
             run_phases(plan, scratch, tiles, phases, tick, sample)
-            landing = min((sample + plan.request[4] + 1) * stride, stop) - 1
+            landing = min((sample + plan.request[FIRST_SAMPLE] + 1) * stride, stop) - 1
             tick += 1
-            if plan.request[2] >> LEAP & 1 and tick < landing:
+            if plan.request[WANTED] >> LEAP & 1 and tick < landing:
                 run_phases(plan, scratch, tiles, 1 << LEAP, tick, landing)
                 run_phases(plan, scratch, tiles, 1 << SPEAK, landing - 1, sample)
                 tick = landing
@@ -90,7 +95,7 @@ def share_ticks(scratch: int, tiles: int, jobs: int, home: int, plan: Schedule) 
 
     No thread waits for another to arrive, so one that loses its core delays only the job in its hands.
     """
-    start, stop, visited = plan.request[0], plan.request[1], plan.request[0] - 1
+    start, stop, visited = plan.request[START], plan.request[STOP], plan.request[START] - 1
     while True:
         tick = atomic_add(plan.board, OPEN_TICK, 0)
         if tick >= stop:
@@ -110,7 +115,7 @@ def share_ticks(scratch: int, tiles: int, jobs: int, home: int, plan: Schedule) 
                 done += 1
         if done and atomic_add(plan.board, FINISHED, done) + done == (tick + 1 - start) * jobs:
             if tick + 1 < stop:
-                run_phases(plan, scratch, (0, tiles), plan.request[2] & 1 << JOIN, tick + 1, sample)
+                run_phases(plan, scratch, (0, tiles), plan.request[WANTED] & 1 << JOIN, tick + 1, sample)
             atomic_add(plan.board, OPEN_TICK, 1)
 
 

@@ -42,7 +42,7 @@ class Response:
     def first_harmonic(self) -> tuple[Floats, Floats]:
         """The a and φ of the −a·sin(θ − φ) in the control."""
         harmonic = 2j * (self.control * np.exp(1j * self.angles)).mean(axis=1)
-        return np.abs(harmonic), np.angle(harmonic)
+        return np.abs(harmonic), np.asarray(np.angle(harmonic), np.float64)
 
 
 @dataclass(frozen=True)

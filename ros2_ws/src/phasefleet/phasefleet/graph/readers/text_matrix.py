@@ -201,5 +201,5 @@ def _listing(
         listing.directed = False
         notes.append("Read as undirected: one half of the matrix is left blank.")
     elif is_blank.any():
-        notes.append(f"Read {counted(is_blank.sum(), 'blank cell')} as 0.")
+        notes.append(f"Read {counted(int(is_blank.sum()), 'blank cell')} as 0.")
     return listing
