@@ -142,4 +142,6 @@ def _print_findings(found: dict[str, Any]) -> None:
             "Odometry cannot see an error in its own geometry: give the robot a `pose` source, or leave out --go."
         )
     print("\nSettings to paste:\n")
-    YAML(typ="safe", pure=True).dump(found["settings"], sys.stdout)
+    yaml = YAML(typ="safe", pure=True)
+    yaml.width = 200
+    yaml.dump(found["settings"], sys.stdout)

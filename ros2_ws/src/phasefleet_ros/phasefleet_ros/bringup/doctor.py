@@ -51,7 +51,7 @@ def _examine_port(fleet: Fleet, backend: str, index: int) -> list[Finding]:
     battery = "this make does not report it" if reading.battery is None else f"{reading.battery:.1f} V"
     is_flat = "battery" in (reading.hazard or "")
     findings = [
-        Finding(name, "port", True, f"{port} opens, and answers as a {robot.type}"),
+        Finding(name, "port", True, f"{port} opens, and speaks the {robot.type} protocol"),
         Finding(name, "battery", not is_flat, str(reading.hazard) if is_flat else battery),
     ]
     return findings + (

@@ -84,7 +84,7 @@ class Runtime:
         for name in wanted:
             if name not in names:
                 raise InputError(
-                    f"the fleet has no robot '{name}'; set -p robot:=NAME, and {suggest(name, names)}"
+                    f"the fleet has no robot '{name}' for -p robot:=NAME; {suggest(name, names)}"
                 )
         return [names.index(name) for name in wanted]
 
