@@ -28,8 +28,8 @@ class Feeds(NamedTuple):
     """The same links, with each tile's sorted by source: reads then run ahead, and sums keep their order."""
 
     starts: Ints
-    sources: Ints
-    lanes: Ints  # of each link's listener
+    sources: Ints  # doubled, for `add_complex`
+    lanes: Ints  # of each link's listener, doubled too
     weights: Floats
 
 
@@ -39,7 +39,9 @@ def feeds_of(links: Links) -> Feeds:
     keys |= links.sources.astype(np.int64) << 8
     weights = links.weights[np.argsort(keys)] if len(links.weights) else links.weights
     keys.sort()
-    return Feeds(links.starts, (keys >> 8).astype(np.uint32), keys.astype(np.uint8), weights)
+    return Feeds(
+        links.starts, 2 * (keys >> 8).astype(np.uint32), 2 * keys.astype(np.uint8).astype(np.uint16), weights
+    )
 
 
 class Air(NamedTuple):

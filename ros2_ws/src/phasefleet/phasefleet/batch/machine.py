@@ -65,16 +65,20 @@ def view(element: Any, *shape: int) -> Any:
 
 
 def _add_complex(_: Any, sums: Any, index: Any, values: Any, source: Any, weight: Any) -> Any:
-    """sums[index] += weight · values[source], on both parts at once. A weight of None is 1."""
+    """sums[index / 2] += weight · values[source / 2], on both parts at once. A weight of None is 1.
+
+    The indices count doubles, which a processor can scale for nothing.
+    """
 
     def generate(context: Any, builder: Any, _: Any, given: Any) -> Any:
-        pair = ir.VectorType(DOUBLE, 2)
-        target, origin = (
-            builder.bitcast(
-                builder.gep(context.make_array(kind)(context, builder, array).data, [at]), pair.as_pointer()
+        def pair_at(kind: Any, array: Any, at: Any) -> Any:
+            doubles = builder.bitcast(
+                context.make_array(kind)(context, builder, array).data, DOUBLE.as_pointer()
             )
-            for kind, array, at in ((sums, *given[:2]), (values, *given[2:4]))
-        )
+            return builder.bitcast(builder.gep(doubles, [at]), pair.as_pointer())
+
+        pair = ir.VectorType(DOUBLE, 2)
+        target, origin = pair_at(sums, *given[:2]), pair_at(values, *given[2:4])
         term = builder.load(origin, align=8)
         if weight != types.none:
             half = builder.insert_element(pair(None), given[4], WORD(0))

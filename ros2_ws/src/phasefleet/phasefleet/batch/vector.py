@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 from numba.extending import overload
+from numpy.polynomial import Chebyshev, Polynomial
 
 from phasefleet.arrays import Floats, Numbers
 from phasefleet.batch.machine import bits, fma, from_bits, polynomial
@@ -16,10 +17,20 @@ from phasefleet.control import elementary, randomness
 OPTIONS = {"error_model": "numpy", "_nrt": False}
 INLINED = OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
-# Taylor series in x², long enough for double precision on |x| ≤ π/2 and |x| ≤ 3 − 2√2.
-SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(10, 0, -1))
-COSINE = tuple((-1) ** n / math.factorial(2 * n) for n in range(10, -1, -1))
-TWICE_ARTANH = tuple(2 / (2 * n + 1) for n in range(9, -1, -1))
+
+def _economised(series: list[float], top: float, terms: int) -> tuple[float, ...]:
+    """A power series on [0, top], cut to its best few terms by Chebyshev's trick; the highest power first."""
+    fitted = Polynomial(series)
+    for degree in range(len(series) - 1, terms - 1, -1):
+        ripple = Chebyshev.basis(degree, [0, top]).convert(kind=Polynomial)
+        fitted = (fitted - ripple * (fitted.coef[-1] / ripple.coef[-1])).truncate(degree)
+    return tuple(map(float, fitted.coef[::-1]))
+
+
+# Series in x², to double precision on |x| ≤ π/2 and |x| ≤ 3 − 2√2.
+SINE = _economised([(-1) ** n / math.factorial(2 * n + 1) for n in range(1, 12)], math.pi**2 / 4, 8)
+COSINE = _economised([(-1) ** n / math.factorial(2 * n) for n in range(12)], math.pi**2 / 4, 9)
+TWICE_ARTANH = _economised([2 / (2 * n + 1) for n in range(11)], (3 - math.sqrt(8)) ** 2, 8)
 
 PI_REST = math.sin(math.pi)  # what the float π lacks
 ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest whole number in the lowest bits

@@ -26,6 +26,8 @@ from phasefleet.study.cells import label
 
 # About a second of one core, which is the most that an interruption should cost.
 BATCH_ROBOT_TICKS = 200_000_000
+# Robot-ticks from which two batches beat one on two threads, since each sums up while the other computes.
+WORTH_HALVING = 20_000_000
 # Checked fleets are kept for their runs until they hold this many robots and arcs; later ones are rebuilt.
 KEPT_SIZE = 5_000_000
 
@@ -156,6 +158,8 @@ def _batches(fleet: Fleet, cell: int, runs: int) -> Iterator[Batch]:
     """The same on every machine, so that a sweep can be resumed on another."""
     affordable = max(BATCH_ROBOT_TICKS // (fleet.size * fleet.ticks), LANES // fleet.size, 1)
     count = -(-runs // min(runs_at_once(fleet), affordable))
+    if runs * fleet.size * fleet.ticks > WORTH_HALVING and runs * fleet.size > 4 * LANES:
+        count = min(max(count, 2), runs)
     for start, stop in itertools.pairwise(runs * part // count for part in range(count + 1)):
         yield Batch(cell, fleet.settings.run + start, stop - start)
 
