@@ -43,13 +43,16 @@ class DriverLoop:
 
     def run(self) -> None:
         runtime = self._runtime
-        wait, began = runtime.bus.waiter([self._commands]), time.monotonic()
+        wait = runtime.bus.waiter([self._commands])
+        began = now = time.monotonic()
         patience = CONNECT_TIMEOUT if runtime.backend == "real" else runtime.fleet.lifetimes.start
         while runtime.goes_on:
             wait(min(runtime.fleet.period, 0.05) / 2)
-            if data := self._commands.take():
-                self._driver.command(*(self._topic.decode(data) or (0, math.nan, math.nan))[1:])
+            data, before = self._commands.take(), now
             now, reading = runtime.listen(), self._driver.read()
+            # A command that waited while this process was frozen may be of any age.
+            if data and now - before < runtime.fleet.lifetimes.command:
+                self._driver.command(*(self._topic.decode(data) or (0, math.nan, math.nan))[1:])
             if reading.connected and reading.measured_at > self._measured_at:
                 self._publish_odometry(now, reading)
             # A robot that fails at the start ends the run. Later, it is waited for.
