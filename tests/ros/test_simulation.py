@@ -164,7 +164,7 @@ def test_forty_agents_in_a_process_each_all_hear_their_neighbours(start, client)
 
 
 def test_nodes_started_one_by_one_run_a_lone_robot_named_no(domain, tmp_path):
-    (tmp_path / "lone.yaml").write_text("duration: 1\nomega0: 0.5\nrobots:\n  no: {heading: 1}\n")
+    (tmp_path / "lone.yaml").write_text("duration: 3\nomega0: 0.5\nrobots:\n  no: {heading: 1}\n")
 
     def node(name, *parameters, flags=()):
         arguments = [word for parameter in ("fleet:=lone.yaml", *parameters) for word in ("-p", parameter)]
@@ -183,7 +183,7 @@ def test_nodes_started_one_by_one_run_a_lone_robot_named_no(domain, tmp_path):
     finally:
         for one in nodes:
             one.kill()
-    assert 1 < np.load(tmp_path / "out/trace.npy")["heading"][-1, 0] < 1.55  # less for any ticks it was late
+    assert 1 < np.load(tmp_path / "out/trace.npy")["heading"][-1, 0] < 2.55  # less for any ticks it was late
     imported = {line.rpartition("|")[2].strip() for line in (tmp_path / "agent.log").read_text().splitlines()}
     assert "rclpy" in imported
     assert not imported & {"numba", "scipy", "networkx", "matplotlib"}

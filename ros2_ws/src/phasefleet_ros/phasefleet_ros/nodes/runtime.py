@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,8 @@ TRUTH_WORDS = {True: ("y", "yes", "on", "true"), False: ("n", "no", "off", "fals
 class Runtime:
     def __init__(self, bus: Bus, is_ending: Callable[[], bool]) -> None:
         self.bus, self.is_ending, self.log = bus, is_ending, bus.node.get_logger()
+        # rclpy's logger inspects the stack and waits for its output, which could stall a heartbeat.
+        self._scribe = ThreadPoolExecutor(1)
         self._path = self.parameter("fleet", "", "The fleet file.")
         self.backend = self.parameter("backend", "ros", "ros, emulated or real. Only real leaves loopback.")
         self.lockstep = self.parameter("lockstep", False, "Tick together, repeatably, off the clock.")
@@ -94,7 +97,10 @@ class Runtime:
 
     def publish_event(self, event: dict[str, object]) -> None:
         self._events.publish(String(data=json.dumps(event)))
-        self.log.info(str(event["detail"]))
+        self._scribe.submit(self._log_event, str(event["detail"]))
+
+    def _log_event(self, detail: str) -> None:
+        self.log.info(detail)
 
     def announce(self, event: str, detail: str) -> None:
         seconds = self.uplink.tick(time.monotonic()) / self.fleet.settings.rate
