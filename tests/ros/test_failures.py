@@ -43,7 +43,8 @@ def test_a_killed_agents_robot_stops_the_rest_carry_on_and_it_rejoins(start, cli
     motions["bo"].wait_until(True)
     until(lambda: diagnosed(diagnostics, "ada", "neighbours heard") == 2)
     until(lambda: float(diagnostics[-1][1].status[0].values[1].value) > 0.99)
-    assert [event["event"] for event in run.interrupt()["events"]][:3] == ["start", "held", "released"]
+    told = [event["detail"] for event in run.interrupt()["events"]]
+    assert "bo is back" in told[told.index("bo is held: its agent is silent") :]
     until(lambda: not run.processes())
 
 
