@@ -133,6 +133,7 @@ def test_doctor_tells_a_healthy_port_from_a_missing_one_and_moves_nothing(narrow
     assert narrow_epuck[1]() == 0
 
 
+@pytest.mark.heavy  # calibration rightly gives up if the emulator is starved into 0.3 s of silence
 def test_calibrate_finds_the_true_track_from_a_mark_on_the_floor(narrow_epuck):
     command = [
         sys.executable,
@@ -155,6 +156,8 @@ def test_calibrate_finds_the_true_track_from_a_mark_on_the_floor(narrow_epuck):
             asked += (more := process.stderr.read1())
             assert more, asked
         answer = f"{np.degrees(narrow_epuck[1]()) - 720:.0f}\n"
-        found = json.loads(process.communicate(answer.encode(), timeout=60)[0])
+        output, errors = process.communicate(answer.encode(), timeout=60)
+    assert process.returncode == 0, errors
+    found = json.loads(output)
     assert found["turn_scale"] == pytest.approx(1.12, abs=0.02)
     assert found["settings"]["robots"]["small"]["wheels"]["track"] == pytest.approx(0.053 / 1.12, rel=0.02)
