@@ -135,7 +135,7 @@ OTHER_FORMATS = [
     ("g.mtx", "%MatrixMarket matrix coordinate real general\n3 3 1\n1 2 -2.5\n", "1>2:-2.5 3"),
     ("g.mtx", "%%MatrixMarket matrix array real general\n2 2\n0\n0\n4\n0\n", "1>2:4"),
     ("g.adjlist", "# x\n1 2 3\n2 3\n4\n", "1-2 1-3 2-3 4"),
-    ("g.txt.gz", gzip.compress(b"a b\nb c\n"), "a-b b-c"),
+    ("g.txt.gz", gzip.compress(b"a b\nb c\n", mtime=0), "a-b b-c"),
 ]
 GOOD = [("g.csv", *case) for case in EDGE_LISTS + MATRICES] + OTHER_FORMATS
 

@@ -88,7 +88,7 @@ def test_array_files_that_hold_no_single_graph_are_refused(tmp_path):
     np.save(tmp_path / "pickled.npy", np.array([{}, {}]))
     (tmp_path / "cut.mat").write_bytes((tmp_path / "two.mat").read_bytes()[:200])
     (tmp_path / "cut.npy").write_bytes((tmp_path / "wide.npy").read_bytes()[:-9])
-    (tmp_path / "cut.txt.gz").write_bytes(gzip.compress(b"a b\nb c\n")[:-9])
+    (tmp_path / "cut.txt.gz").write_bytes(gzip.compress(b"a b\nb c\n", mtime=0)[:-9])
     causes = {
         "two.mat": "`A`, `L`",
         "wide.npy": "2 × 3",
