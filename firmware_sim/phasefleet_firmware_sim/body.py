@@ -27,12 +27,11 @@ class Body:
                 raise InputError(f"an emulated robot needs a positive {setting}, not {value}")
         if not abs(wheel_mismatch) < 1:
             raise InputError(f"wheel_mismatch must lie between -1 and 1, not {wheel_mismatch}")
-        count_length = math.pi * geometry.wheel_diameter / geometry.counts_per_turn
         self.geometry = geometry
         self.position = complex(position)
         self.heading = heading
-        self.left = Wheel(count_length * (1 - wheel_mismatch / 2))
-        self.right = Wheel(count_length * (1 + wheel_mismatch / 2))
+        self.left = Wheel(geometry.count_length * (1 - wheel_mismatch / 2))
+        self.right = Wheel(geometry.count_length * (1 + wheel_mismatch / 2))
         self.wheels = self.left, self.right
         self.faults: set[Fault] = set()
 

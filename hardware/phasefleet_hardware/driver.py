@@ -70,12 +70,11 @@ def link_setup(name: str, make: str, port: str | Path, geometry: Make, baud: int
     baud = limits.baud if baud is None else baud
     for setting in ("track", "wheel_diameter", "counts_per_turn"):
         _require_positive(name, setting, getattr(geometry, setting))
-    count_length = math.pi * geometry.wheel_diameter / geometry.counts_per_turn
-    max_wheel_speed = min(geometry.max_wheel_speed, limits.top_rate * count_length)
+    max_wheel_speed = min(geometry.max_wheel_speed, limits.top_rate * geometry.count_length)
     _require_positive(name, "max_wheel_speed", max_wheel_speed)
     _require_positive(name, "max_turn_rate", min(geometry.max_turn_rate, sys.float_info.max))
     _require_positive(name, "baud", baud)
-    return Setup(make, str(port), baud, geometry.track, count_length, max_wheel_speed)
+    return Setup(make, str(port), baud, geometry.track, geometry.count_length, max_wheel_speed)
 
 
 def _require_positive(name: str, setting: str, value: float) -> None:
@@ -101,7 +100,7 @@ class Driver:
         self.link_pid: int | None = None
         self._setup = setup = link_setup(name, make, port, geometry, baud)
         self._chassis = Chassis(*[0.0] * len(Chassis._fields))._replace(
-            max_turn_rate=min(geometry.max_turn_rate, 2 * setup.max_wheel_speed / setup.track),
+            max_turn_rate=replace(geometry, max_wheel_speed=setup.max_wheel_speed).turn_limit,
             max_wheel_speed=setup.max_wheel_speed,
             half_track=setup.track / 2,
         )

@@ -32,7 +32,9 @@ def each_philox(count, b, c, d, words, found):
 
 def each_normals(count, b, c, d, seeds, found):
     for i in range(count):
-        found[i, 0], found[i, 1], found[i, 2], found[i, 3] = normals(Address(seeds[i], 3, i), 7, MOTION)
+        found[i, 0], found[i, 1], found[i, 2], found[i, 3] = normals(
+            uniforms(Address(seeds[i], 3, i), 7, MOTION)
+        )
 
 
 def each_phasor(count, b, c, d, angles, found):
@@ -91,7 +93,7 @@ def test_neighbouring_addresses_give_independent_uniform_numbers():
 
 def test_compiled_normals_are_normal_and_agree_with_python():
     found = compiled(each_normals, np.full(100_000, 2**62 + 5), np.zeros((100_000, 4)))
-    plain = [normals(Address(2**62 + 5, 3, robot), 7, MOTION) for robot in range(500)]
+    plain = [normals(uniforms(Address(2**62 + 5, 3, robot), 7, MOTION)) for robot in range(500)]
     assert np.abs(found[:500] - plain).max() < 1e-14
     assert stats.kstest(found.ravel(), "norm").pvalue > 1e-3
     assert np.abs(np.corrcoef(found.T) - np.eye(4)).max() < 0.015

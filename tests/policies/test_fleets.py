@@ -10,7 +10,6 @@ import pytest
 
 import phasefleet
 from phasefleet.batch.simulation import simulate
-from phasefleet.fleet.checks import nominal_robots
 from phasefleet.fleet.starts import own_start
 from phasefleet.study.reproduce.exhibit import traced
 from policies.bench import Bench
@@ -126,7 +125,7 @@ def test_python_and_the_engine_give_the_same_commands(policy):
     overrides = {"policy": policy, "noise": 0.3, "spread": 0.1, "duration": 30, "defaults.max_turn_rate": 1e3}
     fleet = phasefleet.load(CIRCLE, overrides)
     (group,) = fleet.stages[0].groups
-    robots = dataclasses.replace(nominal_robots(fleet, fleet.graph, group), omega=own_start(fleet).omega[0])
+    robots = dataclasses.replace(fleet.nominal_robots(fleet.graph, group), omega=own_start(fleet).omega[0])
     bench = Bench(group.policy, robots)
     for frame in traced(fleet)[:-1]:
         bench.headings, bench.positions = frame["heading"].copy(), frame["x"] + 1j * frame["y"]

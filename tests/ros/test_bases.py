@@ -119,11 +119,9 @@ def test_an_absent_robot_is_named_after_a_bounded_wait_or_left_behind(start, cli
 
 
 def test_hosts_share_a_fleet_file_and_one_with_another_is_told_so(start, client):
-    ada, bo, fleet = (
-        Base(client, "ada", **ADA),
-        Base(client, "bo", **BO),
-        with_bo(host="pi") | {"duration": 4},
-    )
+    ada = Base(client, "ada", **ADA)
+    bo = Base(client, "bo", **BO)
+    fleet = with_bo(host="pi") | {"duration": 4}
     base_station, wrong = start(fleet, *REAL, "--go"), start(fleet | {"omega0": 0.5}, *REAL, "--host", "pi")
     wrong.finish(1)
     assert "the supervisor runs a different fleet file" in wrong.log

@@ -83,17 +83,13 @@ def test_an_operators_stop_outlasts_a_restarted_agent(start, client):
 
 
 def test_nan_is_dropped_and_counted_and_never_reaches_a_wheel(start, client):
-    odometry, diagnostics = (
-        client.listen("/ada/odom", Odometry),
-        client.listen("/diagnostics", DiagnosticArray),
-    )
+    odometry = client.listen("/ada/odom", Odometry)
+    diagnostics = client.listen("/diagnostics", DiagnosticArray)
     states, run = client.listen("/bo/state", Float64MultiArray), start(TRIO, *ROS)
     until(lambda: states and len(states[-1][1].data) > 5)
-    state, command, pose = (
-        Float64MultiArray(data=[*states[-1][1].data[:-1], math.nan]),
-        TwistStamped(),
-        Odometry(),
-    )
+    state = Float64MultiArray(data=[*states[-1][1].data[:-1], math.nan])
+    command = TwistStamped()
+    pose = Odometry()
     command.twist.angular.z = pose.pose.pose.position.x = math.nan
     for topic, message in {"/bo/state": state, "/ada/cmd_vel": command, "/bo/odom": pose}.items():
         publisher = client.node.create_publisher(type(message), topic, 1)

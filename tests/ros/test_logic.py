@@ -86,7 +86,8 @@ class Rig:
         overseer = self.overseer
         truths = [body.truth() for body in self.bodies]
         overseer.roll.hear_truth(flat((overseer.ledger()[0], overseer.tick + 2), truths))
-        overseer.consider_start(self.now)
+        if overseer.phase == Phase.WAITING and overseer.has_waited_enough(self.now):
+            overseer.end_waiting(self.now, self.now)
         overseer.advance(self.now + 0.7 * PERIOD)
         self.events += [event["detail"] for event in overseer.events]
         overseer.events.clear()

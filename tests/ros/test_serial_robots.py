@@ -79,10 +79,8 @@ def test_coarse_wheels_keep_omega0_and_every_make_stops_with_its_driver(start, c
 def test_a_bump_holds_one_robot_through_restarts_until_the_operator_resumes(start, client):
     pair = {"vacuum": MAKES["vacuum"] | {"pose": {"topic": "mocap"}}, "small": MAKES["small"]}
     vacuum, small = true_motion(client, 0), true_motion(client, 1)
-    faults, run = (
-        client.node.create_publisher(String, "/fleet/faults", 10),
-        start(LAB | {"robots": pair, "processes": 2}, *EMULATED),
-    )
+    faults = client.node.create_publisher(String, "/fleet/faults", 10)
+    run = start(LAB | {"robots": pair, "processes": 2}, *EMULATED)
     vacuum.wait_until(True)
     until(faults.get_subscription_count)
     faults.publish(String(data="vacuum bump"))

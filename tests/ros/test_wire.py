@@ -17,8 +17,9 @@ from phasefleet import load
 from phasefleet_ros.logic import cdr
 from phasefleet_ros.logic.messages import Kept
 from phasefleet_ros.logic.roll import Entry
-from phasefleet_ros.nodes.display import transforms
+from phasefleet_ros.nodes.bus import Bus
 from phasefleet_ros.nodes.emulators import IMU
+from phasefleet_ros.nodes.markers import transforms
 from phasefleet_ros.topics import Topics
 
 frames = st.text("abc/_", max_size=20)
@@ -81,14 +82,13 @@ def test_any_bytes_give_finite_numbers_or_nothing(data):
     assert isinstance(cdr.read_numbers(data), tuple)
 
 
-def test_tf_frames_follow_rep_105_with_one_prefix_and_no_leading_slash(client):
+def test_tf_frames_follow_rep_105_with_one_prefix_and_no_leading_slash(domain):
     fleet = load({"robots": {"own": {"type": "ros"}, "serial": {"type": "epuck"}}})
-    runtime = SimpleNamespace(bus=client, fleet=fleet, backend="real", topics=Topics("/lab"))
     entries = [Entry(name, kept=Kept(1.0, 2.0, 0.5, 3.0, 4.0, -0.5)) for name in fleet.roster.names]
-    links = {
-        link.child_frame_id: (link.header.frame_id, link.transform.translation.x)
-        for link in transforms(runtime, entries)
-    }
+    with Bus("frames", parameters=False) as bus:
+        runtime = SimpleNamespace(bus=bus, fleet=fleet, backend="real", topics=Topics("/lab"))
+        made = list(transforms(runtime, entries))
+    links = {link.child_frame_id: (link.header.frame_id, link.transform.translation.x) for link in made}
     assert links == {
         "lab/own/odom": ("map", 1),
         "lab/serial/odom": ("map", 1),

@@ -78,10 +78,8 @@ def test_soak(start, client):
         until(lambda: all(map(floor.is_turning, ROBOTS)), 90, lambda: run.log[-3000:])
         time.sleep(chance.uniform(2, 8))  # ordinary driving
         memory.append(megabytes(run))
-        name, fault = (
-            chance.choice(list(ROBOTS)),
-            chance.choice(["agent", "driver", "supervisor", "freeze", "link", "cable"]),
-        )
+        name = chance.choice(list(ROBOTS))
+        fault = chance.choice(["agent", "driver", "supervisor", "freeze", "link", "cable"])
         faults[fault] += 1
         if fault == "cable":
             floor.faults.publish(String(data=f"{name} unplug"))
@@ -104,7 +102,7 @@ def test_soak(start, client):
             restart()
             if fault == "supervisor":
                 run.wait_for("the supervisor restarted", latched + 1)
-                until(lambda: phasefleet("resume").returncode == 0)
+                assert phasefleet("resume").returncode == 0
     until(lambda: all(map(floor.is_turning, ROBOTS)), 90)
     assert phasefleet("stop").returncode == 0
     floor.seconds_to_stop(ROBOTS, 0)

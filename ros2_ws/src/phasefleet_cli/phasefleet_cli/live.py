@@ -56,13 +56,8 @@ def _discard(folder: Path, keep_folder: bool) -> None:
 class Watch:
     def __init__(self, fleet: Fleet, plan: Plan, runner: Runner, screen: Screen, fragile: bool) -> None:
         """A `fragile` run cannot go on without any one of its processes."""
-        self._fleet, self._plan, self._runner, self._screen, self._fragile = (
-            fleet,
-            plan,
-            runner,
-            screen,
-            fragile,
-        )
+        self._fleet, self._plan, self._runner, self._screen = fleet, plan, runner, screen
+        self._fragile, self._errors_told = fragile, 0
         self._supervises = runner.is_running("supervisor")
         self.started = self._over = False
         self.failure = self.recording_lost = ""
@@ -100,11 +95,17 @@ class Watch:
         dispensable = self._fleet.settings.allow_missing and process.node in ("agent", "driver", "watchdog")
         if process.node == "recorder" and self.started:
             self.recording_lost = f"{news} `phasefleet report {self._plan.folder}` rebuilds what was recorded"
-            self._screen.say(self._runner.errors[-1] if self._runner.errors else news)
+            self._tell(news)
         elif self._fragile or process.node in ("simulator", "emulators") or not (self.started or dispensable):
             self.failure = news.partition(" To start")[0]
         else:
-            self._screen.say(news)
+            self._tell(news)
+
+    def _tell(self, news: str) -> None:
+        """With the causes that nodes have given since the last time."""
+        for line in (*self._runner.errors[self._errors_told :], news):
+            self._screen.say(line)
+        self._errors_told = len(self._runner.errors)
 
     def _check_end(self, phase: Phase, silence: float) -> None:
         if self._supervises and not self._runner.is_running("supervisor"):

@@ -8,7 +8,19 @@ from typing import Annotated
 import typer
 
 from phasefleet import InputError, RunError, __version__
-from phasefleet_cli import bringup, check, export, graph, init, remote, report, reproduce, run, sweep
+from phasefleet_cli import (
+    calibrate,
+    check,
+    doctor,
+    export,
+    graph,
+    init,
+    remote,
+    report,
+    reproduce,
+    run,
+    sweep,
+)
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -19,8 +31,8 @@ for command in (
     run.run,
     remote.stop,
     remote.resume,
-    bringup.doctor,
-    bringup.calibrate,
+    doctor.doctor,
+    calibrate.calibrate,
     sweep.sweep,
     graph.graph,
     report.report,

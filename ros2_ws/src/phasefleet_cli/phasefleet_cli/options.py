@@ -17,6 +17,11 @@ class Backend(StrEnum):
     REAL = "real"
 
 
+class Bodies(StrEnum):
+    REAL = "real"
+    EMULATED = "emulated"
+
+
 FleetPath = Annotated[Path, typer.Argument(metavar="FLEET", help="The fleet file.", show_default=False)]
 Sets = Annotated[
     list[str] | None,
@@ -28,6 +33,9 @@ Out = Annotated[
 ]
 BackendChoice = Annotated[
     Backend, typer.Option("--backend", case_sensitive=False, help="Where the fleet runs.")
+]
+BodiesChoice = Annotated[
+    Bodies, typer.Option("--backend", help="emulated rehearses without opening a device.")
 ]
 
 

@@ -1,7 +1,7 @@
 """`phasefleet reproduce`."""
 
 from phasefleet_cli.options import Json, Out
-from phasefleet_cli.output import print_json, progress_bar, shown
+from phasefleet_cli.output import print_json, print_table, progress_bar
 
 
 def reproduce(out: Out = None, as_json: Json = False) -> None:
@@ -15,9 +15,5 @@ def reproduce(out: Out = None, as_json: Json = False) -> None:
     if as_json:
         print_json(found)
         return
-    lines = [list(found["table"][0])]
-    lines += [["" if value is None else shown(value) for value in row.values()] for row in found["table"]]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+    print_table(found["table"])
     print(f"\n{len(found['figures'])} figures and this table are in {found['folder']}")

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from phasefleet_cli.options import FleetPath, Json, Sets, overrides
-from phasefleet_cli.output import interruptible, note, print_facts, print_json, progress_bar
+from phasefleet_cli.output import interruptible, note, print_facts, print_json, print_table, progress_bar
 
 Out = Annotated[
     Path | None,
@@ -47,10 +47,7 @@ def print_cells(summary: dict[str, Any]) -> None:
     from phasefleet.study.folder import TABLE, SweepFolder
 
     rows = readable_rows(summary["cells"])
-    lines = [list(rows[0]), *(list(row.values()) for row in rows[:PRINTED_CELLS])]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+    print_table(rows[:PRINTED_CELLS])
     if len(rows) > PRINTED_CELLS:
         print(f"… and {len(rows) - PRINTED_CELLS:,} more cells")
     folder = SweepFolder(Path(summary["folder"]))

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from phasefleet.fleet.fleet import Fleet
-from phasefleet.fleet.robot import SERIAL_TYPES
 from phasefleet.fleet.saving import FLEET_FILE, fingerprint, save_fleet
 from phasefleet.results.folder import PathLike, RunFolder, new_folder
 from phasefleet_ros import network
@@ -88,8 +87,7 @@ def make_plan(
     if physical and backend == "emulated":
         processes.append(process("emulators"))
     processes += [
-        process("driver" if fleet.roster[robot].type in SERIAL_TYPES else "watchdog", [robot])
-        for robot in physical
+        process("driver" if fleet.roster[robot].make.serial else "watchdog", [robot]) for robot in physical
     ]
     processes += [process("agent", crew) for crew in _crews(fleet, robots)]
     environment = (

@@ -4,14 +4,15 @@ from phasefleet import limits
 from phasefleet.errors import InputError, SettingError, suggest
 from phasefleet.fleet.checks import check_policies
 from phasefleet.fleet.fleet import Fleet
-from phasefleet.fleet.robot import SERIAL_TYPES, Robot
+from phasefleet.fleet.robot import Robot
+from phasefleet.plant.makes import SERIAL_TYPES
 
 BACKENDS = ("ros", "emulated", "real")
 
 
 def is_simulated(robot: Robot, backend: str) -> bool:
     """Whether the simulator node is this robot's body. On `emulated` it stands in for makes with no emulator."""
-    return backend == "ros" or (backend == "emulated" and robot.type not in SERIAL_TYPES)
+    return backend == "ros" or (backend == "emulated" and not robot.make.serial)
 
 
 def hosted(fleet: Fleet, backend: str, host: str | None) -> list[int]:
@@ -53,9 +54,7 @@ def _check_real(fleet: Fleet) -> None:
     for index, name in enumerate(fleet.roster.names):
         robot = fleet.roster[index]
         key, problem = _problem(robot, name)
-        outlet = (
-            {"port": robot.port} if robot.type in SERIAL_TYPES else {"cmd_vel_topic": robot.cmd_vel_topic}
-        )
+        outlet = {"port": robot.port} if robot.make.serial else {"cmd_vel_topic": robot.cmd_vel_topic}
         for setting, place in outlet.items():
             if not problem and place and (setting == "port" or place.startswith("/")):
                 owner = owners.setdefault((robot.host if setting == "port" else None, place), name)
@@ -80,7 +79,7 @@ def _problem(robot: Robot, name: str) -> tuple[str, str]:
             "type",
             f"{name} is a {robot.type}, which is only simulated; choose from {', '.join(SERIAL_TYPES)}, ros",
         )
-    if robot.type in SERIAL_TYPES and not robot.port:
+    if robot.make.serial and not robot.port:
         return "port", f"{name} needs its serial device, such as `port: /dev/ttyUSB0`"
     if robot.heading is None and not robot.pose:
         return (

@@ -41,7 +41,7 @@ def cell_widths(fleet: Fleet, positions: Complexes) -> Floats:
     chassis, bodies = fleet.chassis, np.sort(positions[:, ~np.isnan(positions[0])], axis=1)
     noise = 2 * DEVIATIONS * fleet.roster.column(lambda robot: robot.position_noise).max()
     widths = [horizon(chassis).max() + 2 * reach(chassis, chassis.blind_time).max() + 2 * noise]
-    if fleet.hearing_range < math.inf:
+    if not fleet.has_fixed_graph:
         widths.append(
             fleet.hearing_range + chassis.speed.max() * fleet.radio.history * fleet.period + 2 * noise
         )

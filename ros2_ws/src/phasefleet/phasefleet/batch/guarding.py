@@ -74,10 +74,8 @@ def avoid(
         place, own = tile.place + lane, chassis_at(tile, chassis, lane)
         if not own.size:
             continue
-        here, pointing = (
-            complex(rows[SEEN_X, lane], rows[SEEN_Y, lane]),
-            complex(rows[COSINE, lane], rows[SINE, lane]),
-        )
+        here = complex(rows[SEEN_X, lane], rows[SEEN_Y, lane])
+        pointing = complex(rows[COSINE, lane], rows[SINE, lane])
         speed = avoid_walls(own, rows[SPEED, lane], pointing, here, arena)
         for obstacle in obstacles:
             speed = avoid_disc(own, speed, pointing, complex(obstacle[0], obstacle[1]) - here, obstacle[2])

@@ -30,7 +30,7 @@ def can_leap(fleet: Fleet, stage: Stage, turns: Turns) -> bool:
     return (
         type(stage.policy) is rsap.Settings
         and not any(group.own for group in stage.groups)
-        and bool(turns.sequential and turns.slot_ticks.is_integer() and fleet.radio.history == 1)
+        and bool(turns.sequential and turns.slot_ticks.is_integer() and fleet.radio.instant)
         and not fleet.roster.any(lambda robot: robot.type != "player")
     )
 

@@ -29,15 +29,15 @@ from phasefleet.batch.tile import (
 )
 from phasefleet.batch.vector import U
 from phasefleet.control.elementary import phasor, wrap
-from phasefleet.control.randomness import MOTION, normal_pair, uniforms
-from phasefleet.plant.body import KICKS_PER_DRAW, Body, moved, sensor_errors, turned
+from phasefleet.control.randomness import normal_pair
+from phasefleet.plant.body import KICKS_PER_DRAW, Body, kick_draws, moved, sensor_errors, turned
 
 
 def draw_kicks(tile: Tile, seed: int) -> None:
     """`plant.body.kicks` in two loops, each short enough for the processor to overlap its rounds."""
     rows, lanes = tile.rows, 0 if tile.tick % KICKS_PER_DRAW else padded_lanes(tile)
     for lane in range(lanes):
-        drawn = uniforms(address_of(rows, lane, seed), tile.tick // KICKS_PER_DRAW, MOTION)
+        drawn = kick_draws(address_of(rows, lane, seed), tile.tick)
         rows[KICKS, lane], rows[KICKS + 1, lane], rows[KICKS + 2, lane], rows[KICKS + 3, lane] = drawn
     for lane in range(lanes):
         for row in range(KICKS, KICKS + KICKS_PER_DRAW, 2):
@@ -66,11 +66,9 @@ def drive(tile: Tile, noise: float, period: float) -> None:
             kick[lane],
             period,
         )
-        rows[HEADING, lane], rows[X, lane], rows[Y, lane] = (
-            body.heading,
-            body.position.real,
-            body.position.imag,
-        )
+        rows[HEADING, lane] = body.heading
+        rows[X, lane] = body.position.real
+        rows[Y, lane] = body.position.imag
         rows[MOTOR_SPEED, lane], rows[MOTOR_TURN, lane] = body.speed, body.turn_rate
         rows[DRIVEN, lane] += rows[SPEED, lane]
 

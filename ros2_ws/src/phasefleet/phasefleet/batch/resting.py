@@ -15,7 +15,8 @@ def can_rest(fleet: Fleet) -> bool:
     """Whether headings alone decide the last stage's future, with nothing left to chance."""
     return (
         all(type(group.policy) is laplacian.Settings for group in fleet.stages[-1].groups)
-        and not (fleet.settings.noise or fleet.has_bodies or fleet.radio.history > 1)
+        and fleet.radio.instant
+        and not (fleet.settings.noise or fleet.has_bodies)
         and not fleet.roster.any(lambda robot: robot.heading_noise or robot.lag)
     )
 

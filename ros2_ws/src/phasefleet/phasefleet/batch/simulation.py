@@ -139,9 +139,10 @@ class Simulation:
             for key, row in {"min_distance": tile.CLOSEST, "min_gap": tile.GAP}.items():
                 safety[key] = np.nan_to_num(table[row].min(axis=1), posinf=np.nan)
             safety["speed_kept"] = table[tile.DRIVEN].sum(axis=1) / (
-                fleet.chassis.speed.sum() * self._tick or np.nan
+                fleet.speeds.sum() * self._tick or np.nan
             )
         state = np.array([table[tile.MEMORY + entry] for entry in range(STATE_SIZE)])
         columns = tally.columns(heading, self._tick == fleet.ticks) | safety
-        times = np.asarray(tally.curve_ticks * fleet.period)
-        return Results(columns, self._tick, heading, position, state, times, tally.curve, self._world.graphs)
+        return Results(
+            columns, self._tick, heading, position, state, tally.curve_times, tally.curve, self._world.graphs
+        )

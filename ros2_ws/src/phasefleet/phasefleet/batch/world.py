@@ -117,7 +117,7 @@ class World:
 
     def _hearing(self) -> Iterator[Step]:
         fleet, air = self.fleet, self.air
-        if fleet.hearing_range < math.inf:
+        if not fleet.has_fixed_graph:
             yield Step(DECIDE, bind(hearing.hear_nothing, air))
             yield Step(
                 DECIDE, bind(hearing.hear_nearby, air, self._grid, self._reported, fleet.hearing_range)
@@ -137,7 +137,7 @@ class World:
     def _carrying(self) -> Iterator[Step]:
         fleet, segments = self.fleet, self.table.tiles_per_run
         yield Step(SPEAK, bind(hearing.publish, self.air.said))
-        if self.graphs[0].complete and fleet.radio.steady and fleet.hearing_range == math.inf:
+        if self.graphs[0].complete and fleet.radio.steady and fleet.has_fixed_graph:
             yield Step(SPEAK, bind(hearing.sum_segments, self._sums, fleet.size))
             if segments > 1:
                 yield Step(JOIN, bind(hearing.join_segments, self._sums, segments), (0, 1))
@@ -147,13 +147,11 @@ class World:
         if turns := stage.policy.turns(stage.clock):
             yield from self._taking_turns(turns)
         for group in stage.groups:
-            law, robots, clock = (
-                group.policy.module,
-                (group.first, group.stop),
-                self.fleet.clock_of(stage, group),
-            )
+            law = group.policy.module
+            robots = (group.first, group.stop)
+            clock = self.fleet.clock_of(stage, group)
             if turns:
-                fresh = int(self.fleet.radio.history == 1)
+                fresh = int(self.fleet.radio.instant)
                 revise = deciding.revising(law.propose, law.revise)
                 yield Step(DECIDE, bind(revise, clock, self._seed, turns, fresh), robots)
             yield Step(DECIDE, bind(deciding.steering(law.steer), clock, self._seed), robots)
@@ -184,7 +182,7 @@ class World:
         if not fleet.has_bodies:
             return []
         chassis, walls = np.stack(fleet.chassis, axis=1), fleet.settings.walls
-        radii = self.table.spread(fleet.roster.column(lambda robot: robot.make.radius))
+        radii = self.table.spread(fleet.radii)
         steps = [
             Step(SPEAK, bind(moving.report_position, self._reported)),
             Step(JOIN, bind(grid.file_positions, self._grid)),

@@ -78,7 +78,7 @@ class Neighbours:
         """Each sender's newest message that has arrived and not expired, turned on by m·omega0·age."""
         current, radio, tick = {}, self._radio, self._tick
         # A neighbour whose clock is a little ahead is already on the next tick.
-        due = tick + (radio.history == 1)
+        due = tick + radio.instant
         for sender in senders:
             for message in self._history.get(sender, ()):
                 arrived = arrival(radio, listener, sender, message.sent)

@@ -25,8 +25,10 @@ import numpy as np
 from pydantic import Field
 
 from phasefleet.arrays import Complexes, Flags, Floats, Numbers
-from phasefleet.control.randomness import Address
+from phasefleet.control.elementary import scaled
+from phasefleet.control.randomness import NUDGE, Address, uniforms
 from phasefleet.control.turns import Turns
+from phasefleet.errors import SettingError
 from phasefleet.settings import Positive, Section
 from phasefleet.theory.network import Network
 
@@ -122,6 +124,19 @@ class Robots:
         """The degree, or 1 for a robot that hears nobody."""
         return np.where(self.degree > 0, self.degree, 1)
 
+    @property
+    def nudge(self) -> Floats:
+        """A seeded number between −1 and 1, with which a law breaks a tie."""
+        return np.asarray(2 * uniforms(self.address, 0, NUDGE)[0] - 1)
+
+    def require_symmetry(self, kind: str, otherwise: str) -> None:
+        if not self.symmetric:
+            raise SettingError(
+                ("kind",),
+                f"{kind} needs a fixed, undirected graph, or {otherwise}; "
+                "set graph.directed: false, or use the laplacian policy",
+            )
+
 
 class Policy(Section):
     """The settings of a policy, and what the rest of the system needs to know about it."""
@@ -187,5 +202,9 @@ class Policy(Section):
 
 def mean_heard(tick: Tick, total: complex) -> complex:
     """ψ, the weighted mean of a channel over the live neighbours; 0 when there are none."""
-    share = 1 / tick.weight if tick.weight > 0 else 0.0
-    return complex(total.real * share, total.imag * share)
+    return scaled(total, 1 / tick.weight if tick.weight > 0 else 0.0)
+
+
+def say_heading(tick: Tick, memory: Memory, say: Channels) -> None:
+    """The `speak` of a law that needs only its neighbours' headings."""
+    say[0] = tick.phasor

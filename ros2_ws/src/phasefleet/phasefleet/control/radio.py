@@ -18,6 +18,11 @@ class Radio(NamedTuple):
         return self.jitter == 0 and self.loss == 0
 
     @property
+    def instant(self) -> bool:
+        """Whether every message arrives in the tick that it was sent."""
+        return self.history == 1
+
+    @property
     def history(self) -> int:
         """How many ticks' messages can still matter."""
         return 1 + self.delay + (0 if self.steady else self.jitter + self.expiry)

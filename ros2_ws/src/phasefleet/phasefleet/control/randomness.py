@@ -59,7 +59,7 @@ def normal_pair(a: float, b: float) -> tuple[float, float]:
     return length * direction.real, length * direction.imag
 
 
-def normals(address: Address, tick: int, purpose: int) -> tuple[float, float, float, float]:
-    """Four independent standard normal numbers."""
-    a, b, c, d = uniforms(address, tick, purpose)
+def normals(drawn: Four) -> tuple[float, float, float, float]:
+    """Four independent standard normal numbers from four uniform ones."""
+    a, b, c, d = drawn
     return normal_pair(a, b) + normal_pair(c, d)

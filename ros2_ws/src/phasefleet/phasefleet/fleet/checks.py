@@ -1,12 +1,9 @@
 """What makes a fleet impossible although each of its keys is valid alone."""
 
-import math
-
 import numpy as np
 
 from phasefleet import limits
 from phasefleet.arrays import Floats
-from phasefleet.control.policy import Robots
 from phasefleet.errors import Key, SettingError
 from phasefleet.fleet.fleet import Fleet, Group, Stage
 from phasefleet.fleet.starts import free_cells, given_positions, loose_robots, standing
@@ -31,23 +28,15 @@ def check_policies(fleet: Fleet, graph: Graph, real_time: bool = False) -> None:
     for number, stage in enumerate(fleet.stages):
         for group in stage.groups:
             _check_group(fleet, graph, stage, group, _policy_key(fleet, number, group))
-        _check_stability(fleet, graph, number, fleet.radio.history == 1 and not real_time)
+        _check_stability(fleet, graph, number, fleet.radio.instant and not real_time)
 
 
 def coupling(fleet: Fleet, graph: Graph, stage: Stage) -> Floats:
     """Each robot's k in u = −k·Σ a·sin(θ − θⱼ), near rest."""
     gains = np.zeros(fleet.size)
     for group in stage.groups:
-        gains[group.first : group.stop] = group.policy.coupling(nominal_robots(fleet, graph, group))
+        gains[group.first : group.stop] = group.policy.coupling(fleet.nominal_robots(graph, group))
     return gains
-
-
-def nominal_robots(fleet: Fleet, graph: Graph, group: Group) -> Robots:
-    """A group as its policy sees it, with omega0 for the turn rates that each run seeds."""
-    omega = np.nan_to_num(fleet.roster.column(lambda robot: robot.omega), nan=fleet.settings.omega0)
-    return fleet.known(
-        np.arange(group.first, group.stop), np.array([fleet.settings.run]), omega[None], [graph]
-    )
 
 
 def _policy_key(fleet: Fleet, stage: int, group: Group) -> Key:
@@ -92,7 +81,7 @@ def _check_radio(fleet: Fleet) -> None:
             f"{radio.history:,} ticks of messages from {fleet.size:,} robots is past the limit of "
             f"{limits.RADIO_VALUES:,} messages in the air; shorten the delay or lower the rate",
         )
-    if not radio.steady and fleet.hearing_range == math.inf and fleet.graph.edge_count > limits.EDGES:
+    if not radio.steady and fleet.has_fixed_graph and fleet.graph.edge_count > limits.EDGES:
         raise SettingError(
             ("network",),
             f"loss and jitter act on each edge, and {fleet.graph.edge_count:,} edges is past the limit of "
@@ -104,21 +93,21 @@ def _check_robots(fleet: Fleet) -> None:
     roster, omega0 = fleet.roster, fleet.settings.omega0
     for index, robot in roster.distinct().items():
         name, make = roster.names[index], robot.make
-        if robot.type == "arduino" and not (make.track and make.wheel_diameter and make.counts_per_turn):
+        if make.serial and not (make.track and make.wheel_diameter and make.counts_per_turn):
             raise SettingError(
                 roster.key(index, "wheels"),
-                f"every arduino build differs, so {name} needs wheels: {{track, diameter, counts_per_turn}}",
+                f"every {robot.type} build differs, so {name} needs wheels: {{track, diameter, counts_per_turn}}",
             )
-        if abs(omega0) >= robot.turn_limit:
+        if abs(omega0) >= make.turn_limit:
             raise SettingError(
-                ("omega0",), f"{name} turns at most {robot.turn_limit:g} rad/s; keep omega0 below that"
+                ("omega0",), f"{name} turns at most {make.turn_limit:g} rad/s; keep omega0 below that"
             )
         if robot.policy and robot.policy.duration:
             raise SettingError(
                 (*roster.key(index, "policy"), "duration"),
                 "a robot's own policy lasts the whole run; remove this",
             )
-        if fleet.hearing_range < math.inf and not robot.has_body:
+        if not (fleet.has_fixed_graph or robot.has_body):
             raise SettingError(
                 ("graph", "kind"), f"proximity needs positions, and {name} has none; use type: unicycle"
             )
@@ -152,7 +141,7 @@ def _check_places(fleet: Fleet) -> None:
 
 
 def _check_group(fleet: Fleet, graph: Graph, stage: Stage, group: Group, key: Key) -> None:
-    policy, robots = group.policy, nominal_robots(fleet, graph, group)
+    policy, robots = group.policy, fleet.nominal_robots(graph, group)
     if policy.language != stage.policy.language:
         raise SettingError(
             key,
@@ -175,7 +164,7 @@ def _check_stability(fleet: Fleet, graph: Graph, number: int, fresh: bool) -> No
     gains = coupling(fleet, graph, stage)
     stiffest = stiffness_bound(graph, gains)
     # The exact eigenvalue applies only while the graph is fixed and messages are fresh.
-    if stiffest * fleet.period >= 2 and fresh and fleet.hearing_range == math.inf:
+    if stiffest * fleet.period >= 2 and fresh and fleet.has_fixed_graph:
         stiffest = stiffness(graph, gains)
     if stiffest * fleet.period >= 2 * (1 - 1e-12):
         worst = int((gains * graph.degree).argmax())

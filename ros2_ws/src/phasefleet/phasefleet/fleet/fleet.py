@@ -1,5 +1,6 @@
 """A fleet ready to run: the fleet file with every default and derived number worked out."""
 
+import bisect
 import itertools
 import math
 from dataclasses import dataclass
@@ -98,6 +99,24 @@ class Fleet:
     def hearing_range(self) -> float:
         return self.settings.graph.range if isinstance(self.settings.graph, Proximity) else math.inf
 
+    @property
+    def has_fixed_graph(self) -> bool:
+        return self.hearing_range == math.inf
+
+    @cached_property
+    def speeds(self) -> Floats:
+        """Nominal ones; 0 without a body."""
+        return self.roster.column(lambda robot: robot.nominal_speed)
+
+    @cached_property
+    def radii(self) -> Floats:
+        return self.roster.column(lambda robot: robot.make.radius)
+
+    @cached_property
+    def nominal_omega(self) -> Floats:
+        """The natural turn rates that the file gives, and omega0 for those that each run seeds."""
+        return np.nan_to_num(self.roster.column(lambda robot: robot.omega), nan=self.settings.omega0)
+
     @cached_property
     def has_bodies(self) -> bool:
         return self.roster.any(lambda robot: robot.has_body)
@@ -116,8 +135,12 @@ class Fleet:
             )
         return stages
 
-    def stage_at(self, tick: int) -> Stage:
-        return next((stage for stage in self.stages if tick < stage.stop), self.stages[-1])
+    def stage_number(self, tick: int) -> int:
+        return bisect.bisect_right(self._stage_changes, tick)
+
+    @cached_property
+    def _stage_changes(self) -> list[int]:
+        return [stage.stop for stage in self.stages[:-1]]
 
     def clock_of(self, stage: Stage, group: Group) -> Clock:
         return stage.clock._replace(first=0, ticks=self.ticks) if group.own else stage.clock
@@ -163,7 +186,7 @@ class Fleet:
             clearance=size + MARGIN + speed * reaction if size else 0.0,
             doubt=HEADING_DOUBT + abs(robot.heading_bias) + DEVIATIONS * robot.heading_noise,
             blind_time=lifetimes.fix + max(lifetimes.command, lifetimes.heartbeat) + reaction,
-            max_turn_rate=robot.turn_limit,
+            max_turn_rate=make.turn_limit,
             max_wheel_speed=make.max_wheel_speed,
             half_track=make.track / 2,
         )
@@ -192,7 +215,7 @@ class Fleet:
         degree = np.broadcast_to(np.array([graph.degree for graph in graphs]), omega.shape)
         return Robots(
             omega=omega[:, robots].ravel(),
-            speed=np.tile(self.roster.column(lambda robot: robot.nominal_speed)[robots], len(runs)),
+            speed=np.tile(self.speeds[robots], len(runs)),
             degree=degree[:, robots].ravel(),
             is_player=np.tile(
                 self.roster.column(lambda robot: robot.type == "player")[robots] > 0, len(runs)
@@ -200,10 +223,15 @@ class Fleet:
             address=Address(settings.seed, np.repeat(runs, len(robots)), np.tile(robots, len(runs))),
             fleet_size=self.size,
             graphs=graphs,
-            symmetric=graphs[0].symmetric and self.hearing_range == math.inf,
+            symmetric=graphs[0].symmetric and self.has_fixed_graph,
             omega0=settings.omega0,
             spread=settings.spread,
             noise=settings.noise,
             period=self.period,
             delay=(radio.delay + radio.jitter) * self.period,
         )
+
+    def nominal_robots(self, graph: Graph, group: Group | None = None) -> Robots:
+        """What is known before any run is seeded, of one group or of the whole fleet."""
+        robots = np.arange(group.first, group.stop) if group else np.arange(self.size)
+        return self.known(robots, np.array([self.settings.run]), self.nominal_omega[None], [graph])

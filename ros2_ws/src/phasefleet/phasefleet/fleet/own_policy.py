@@ -12,8 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field, field_serializer
 
-from phasefleet.control.policies import laplacian
-from phasefleet.control.policy import Clock, Policy, Robots, tick_at
+from phasefleet.control.policy import Clock, Policy, Robots, say_heading, tick_at
 from phasefleet.control.randomness import Address
 from phasefleet.errors import InputError, SettingError
 from phasefleet.fleet.document import beside, read_bounded
@@ -100,7 +99,7 @@ def _execute(module: ModuleType, path: Path, source: bytes) -> None:
     theirs = names.get("Settings", Policy)
     if not (isinstance(theirs, type) and issubclass(theirs, Policy)):
         raise key_error("file", f"{path}: Settings must be a subclass of phasefleet.control.policy.Policy")
-    names.setdefault("speak", laplacian.speak)
+    names.setdefault("speak", say_heading)
     names.setdefault("prepare", lambda settings, robots: [])
     kind = theirs.model_fields["kind"]
     namespace = {

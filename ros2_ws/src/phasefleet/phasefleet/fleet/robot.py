@@ -1,7 +1,7 @@
 """The settings of one robot."""
 
 import dataclasses
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -10,8 +10,6 @@ from phasefleet.plant.makes import BODILESS, MAKES, Make
 from phasefleet.settings import NonNegative, Positive, Probability, Real, Section, Whole
 
 Topic = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
-
-SERIAL_TYPES = ("create2", "epuck", "arduino", "kobuki")
 
 
 class Wheels(Section):
@@ -108,18 +106,8 @@ class Robot(Section):
             "wheel_diameter": self.wheels.diameter,
             "counts_per_turn": self.wheels.counts_per_turn,
         }
-        given = {name: value for name, value in own.items() if value is not None}
+        given: dict[str, Any] = {name: value for name, value in own.items() if value is not None}
         return dataclasses.replace(MAKES[self.type], **given)
-
-    @property
-    def turn_limit(self) -> float:
-        """The fastest turn that both the make and its wheels allow."""
-        make = self.make
-        return (
-            min(make.max_turn_rate, 2 * make.max_wheel_speed / make.track)
-            if make.track
-            else make.max_turn_rate
-        )
 
     def over(self, defaults: "Robot") -> "Robot":
         """These settings, with `defaults` for those not given."""

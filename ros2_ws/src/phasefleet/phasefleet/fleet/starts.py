@@ -70,8 +70,7 @@ def standing(fleet: Fleet) -> tuple[Complexes, Floats]:
     given = given_positions(fleet)
     placed = ~np.isnan(given)
     x, y, radius = fleet.obstacles.T
-    radii = fleet.roster.column(lambda robot: robot.make.radius)
-    return np.concatenate([given[placed], x + 1j * y]), np.concatenate([radii[placed], radius])
+    return np.concatenate([given[placed], x + 1j * y]), np.concatenate([fleet.radii[placed], radius])
 
 
 def free_cells(fleet: Fleet) -> tuple[Complexes, complex]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from phasefleet.arrays import Floats, Numbers
 from phasefleet.graph.graph import Graph
+from phasefleet.theory.laplacian import modes
 
 SMALL_SIZE = 500
 DENSE_SIZE = 1500
@@ -97,7 +98,8 @@ def _lambda2_by_factoring(laplacian: Numbers) -> float:
 
     inverse = LinearOperator((size, size), solve, dtype=float)
     return float(
-        1 / eigsh(inverse, 1, which="LA", tol=1e-10, v0=_start(size), ncv=12, return_eigenvectors=False)[0]
+        1
+        / eigsh(inverse, 1, which="LA", tol=1e-10, v0=patternless(size), ncv=12, return_eigenvectors=False)[0]
     )
 
 
@@ -106,7 +108,7 @@ def _lambda2_by_iteration(laplacian: Numbers) -> float | None:
     from scipy.sparse.linalg import lobpcg
 
     size = laplacian.shape[0]
-    vector, scale = _start(size)[:, None], diags(1 / laplacian.diagonal())
+    vector, scale = patternless(size)[:, None], diags(1 / laplacian.diagonal())
     budget = max(ITERATION_WORK // (laplacian.nnz + 20 * size), ROUND)
     value = laplacian.diagonal().min()  # about the most that λ2 can be
     for _ in range(min(budget, 4000) // ROUND):
@@ -127,7 +129,7 @@ def _lambda2_by_iteration(laplacian: Numbers) -> float | None:
     return None
 
 
-def _start(size: int) -> Floats:
+def patternless(size: int) -> Floats:
     """A fixed vector with no pattern, so that results repeat."""
     return np.asarray(np.cos(np.arange(size) ** 2.0))
 
@@ -140,23 +142,20 @@ def stiffness(graph: Graph, coupling: Floats) -> float:
     """
     if graph.complete and np.ptp(coupling) == 0:
         return float(coupling[0] * graph.size) if graph.size > 1 else 0.0
-    root = np.sqrt(coupling)
     if graph.size <= DENSE_SIZE:
-        matrix = root[:, None] * (np.diag(graph.degree) - graph.matrix().toarray()) * root
-        if graph.symmetric:
-            return float(np.linalg.eigvalsh(matrix)[-1])
-        values = np.linalg.eigvals(matrix)
-        values = values[values.real > 1e-9 * np.abs(values).max()]
+        values = modes(graph.matrix().toarray(), coupling)
         return float((np.abs(values) ** 2 / values.real).max(initial=0))
     if not graph.symmetric:
         return stiffness_bound(graph, coupling)
     from scipy.sparse.linalg import LinearOperator, eigsh
 
+    root = np.sqrt(coupling)
+
     def apply(vector: Floats) -> Floats:
         return np.asarray(root * (graph.degree * root * vector - graph.heard(root * vector)))
 
     operator = LinearOperator((graph.size, graph.size), apply, dtype=float)
-    start = _start(graph.size)
+    start = patternless(graph.size)
     return float(eigsh(operator, k=1, which="LA", tol=1e-3, v0=start, return_eigenvectors=False)[0])
 
 

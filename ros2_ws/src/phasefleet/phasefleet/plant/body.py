@@ -12,7 +12,7 @@ import numpy as np
 
 from phasefleet.arrays import Numbers
 from phasefleet.control.elementary import phasor, scaled, wrap
-from phasefleet.control.randomness import MOTION, SENSOR, Address, normals
+from phasefleet.control.randomness import MOTION, SENSOR, Address, Four, normals, uniforms
 
 KICKS_PER_DRAW = 4
 
@@ -26,9 +26,13 @@ class Body(NamedTuple):
     turn_rate: float
 
 
+def kick_draws(address: Address, tick: int) -> Four:
+    return uniforms(address, tick // KICKS_PER_DRAW, MOTION)
+
+
 def kicks(address: Address, tick: int) -> tuple[float, float, float, float]:
     """The standard normal kicks for four ticks in a row. This tick's is number `tick % KICKS_PER_DRAW`."""
-    return normals(address, tick // KICKS_PER_DRAW, MOTION)
+    return normals(kick_draws(address, tick))
 
 
 def turned(turn_rate: float, bias: float, noise: float, kick: float, period: float) -> float:
@@ -70,5 +74,5 @@ def sensor_errors(
     address: Address, tick: int, heading_bias: float, heading_noise: float, position_noise: float
 ) -> tuple[float, complex]:
     """What the sensors add to the true heading and position."""
-    heading, x, y, _ = normals(address, tick, SENSOR)
+    heading, x, y, _ = normals(uniforms(address, tick, SENSOR))
     return heading_bias + heading_noise * heading, complex(position_noise * x, position_noise * y)

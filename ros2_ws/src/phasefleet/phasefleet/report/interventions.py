@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from phasefleet.arrays import Floats, Ints
+from phasefleet.arrays import Ints
 from phasefleet.control.holds import Hold
 from phasefleet.fleet.fleet import Fleet
 from phasefleet.results.trace import SHOWN_ROBOTS, Frames
@@ -12,13 +12,9 @@ COLOURS = ("#eef1f4", "#f0a020", "#b3261e")
 NAMES = ("free", "slowed", "held")
 
 
-def nominal_speeds(fleet: Fleet) -> Floats:
-    return fleet.roster.column(lambda robot: robot.nominal_speed)[:SHOWN_ROBOTS]
-
-
 def status(fleet: Fleet, frames: Frames) -> Ints:
     """FREE, SLOWED or HELD, as [frame, robot]."""
-    slowed = frames["speed"] < nominal_speeds(fleet) * (1 - 1e-6)
+    slowed = frames["speed"] < fleet.speeds[:SHOWN_ROBOTS] * (1 - 1e-6)
     return np.where(frames["held"] != Hold.FREE, HELD, slowed * SLOWED).astype(np.uint8)
 
 

@@ -8,9 +8,9 @@ from phasefleet.report import interventions
 from phasefleet.report.page import Page
 from phasefleet.report.run_plots import overlay_plots, run_names, run_plots
 from phasefleet.report.scene import Scene
-from phasefleet.report.theory import theory_beside
 from phasefleet.report.verdict import FACTS, fact_name, meaning
 from phasefleet.results.folder import RunFolder
+from phasefleet.results.forecast import forecast
 from phasefleet.results.trace import SHOWN_ROBOTS
 
 REPLAY_FRAMES = 2400
@@ -29,9 +29,9 @@ def run_page(run: RunFolder) -> Page:
         page.text(
             f"Contact: a robot overlapped another or a wall by {-summary['min_gap']:.3g} m.", warning=True
         )
-    theory = theory_beside(fleet)
-    page.table(_facts(summary, theory))
-    for words in theory["advice"] * (summary["outcome"] not in ("reached", "stopped")) + theory["notes"]:
+    theory = forecast(fleet)
+    page.table(_facts(summary, theory.predicted))
+    for words in theory.advice * (summary["outcome"] not in ("reached", "stopped")) + theory.notes:
         page.text(words)
     if frames is None or not len(frames):
         why = (
@@ -46,7 +46,7 @@ def run_page(run: RunFolder) -> Page:
         )
         if fleet.size > SHOWN_ROBOTS:
             page.text(f"The trace keeps the first {SHOWN_ROBOTS:,} robots; the order is of all.")
-        page.plots(run_plots(fleet, frames, theory["predicted"].get("order")))
+        page.plots(run_plots(fleet, frames))
         page.table(interventions.by_robot(fleet, frames))
     if events := run.events():
         page.heading("Events")
@@ -57,8 +57,8 @@ def run_page(run: RunFolder) -> Page:
     return page
 
 
-def _facts(summary: dict[str, Any], theory: dict[str, Any]) -> list[dict[str, object]]:
-    predicted = {key: value for key, value in theory["predicted"].items() if key in FACTS}
+def _facts(summary: dict[str, Any], predictions: dict[str, Any]) -> list[dict[str, object]]:
+    predicted = {key: value for key, value in predictions.items() if key in FACTS}
     return [
         {"": fact_name(key), "run": summary[key]} | ({"theory": predicted.get(key)} if predicted else {})
         for key in FACTS

@@ -16,6 +16,7 @@ from phasefleet.report.picture import DRAWN_FRAMES, DRAWN_ROBOTS, NAMED_ROBOTS, 
 from phasefleet.report.theory import theory_figure
 from phasefleet.results import measures
 from phasefleet.results.folder import RunFolder
+from phasefleet.results.forecast import forecast
 from phasefleet.results.trace import Frames
 
 MOST_DISTANCES = 50_000_000  # pairs of robots, over all frames
@@ -23,10 +24,10 @@ ORDER = "order |p|"
 ORDER_LIMITS = (-0.03, 1.03)
 
 
-def run_plots(fleet: Fleet, frames: Frames, predicted_order: float | None) -> Iterator[Plot]:
+def run_plots(fleet: Fleet, frames: Frames) -> Iterator[Plot]:
     few = frames[evenly(len(frames), DRAWN_FRAMES)]
     drawn = f" The first {DRAWN_ROBOTS} robots are drawn." if fleet.size > DRAWN_ROBOTS else ""
-    yield _order(fleet, few, predicted_order)
+    yield _order(fleet, few, forecast(fleet).predicted.get("order"))
     figure, axes = new_axes()
     draw_headings(axes, fleet, few)
     axes.set_xlabel("time (s)")

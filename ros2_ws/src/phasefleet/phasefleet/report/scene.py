@@ -2,7 +2,6 @@
 
 import base64
 import itertools
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,7 +43,7 @@ class Scene:
 
     @property
     def radii(self) -> Floats:
-        return self.fleet.roster.column(lambda robot: robot.make.radius)[:SHOWN_ROBOTS]
+        return self.fleet.radii[:SHOWN_ROBOTS]
 
     @property
     def colours(self) -> list[str]:
@@ -97,7 +96,7 @@ class Scene:
             "colours": self.colours,
             "rings": [None, *interventions.COLOURS[1:]],
             "edges": self.edges,
-            "range": fleet.hearing_range if fleet.hearing_range < math.inf else None,
+            "range": None if fleet.has_fixed_graph else fleet.hearing_range,
             "bodies": fleet.has_bodies,
             "walls": list(fleet.settings.walls) if fleet.settings.arena and fleet.has_bodies else None,
             "obstacles": fleet.obstacles.tolist(),

@@ -1,6 +1,5 @@
 """Theory, to be shown beside a run."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -21,11 +20,6 @@ DRAWN_POINTS = 1500
 DRAWN_LEARNERS = 6
 DETUNINGS = 48
 RUN, THEORY = "C0", "black"
-
-
-def theory_beside(fleet: Fleet) -> dict[str, Any]:
-    """The keys that `check` gives from theory: `predicted`, `critical_penalty`, `advice` and the rest."""
-    return asdict(forecast(fleet))
 
 
 def theory_figure(fleet: Fleet, frames: Frames) -> Figure | None:

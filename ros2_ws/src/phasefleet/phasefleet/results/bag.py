@@ -1,6 +1,5 @@
 """A rosbag2 folder in MCAP, written without ROS so that it can also be repaired anywhere."""
 
-import fcntl
 import struct
 from collections import Counter
 from pathlib import Path
@@ -12,6 +11,8 @@ from mcap.writer import Writer
 from ruamel.yaml import YAML
 from zstandard import ZstdError
 
+from phasefleet.results.locks import try_lock
+
 DATA = "bag_0.mcap"
 METADATA = "metadata.yaml"
 
@@ -22,7 +23,7 @@ class BagWriter:
     def __init__(self, folder: Path, data: str = DATA) -> None:
         folder.mkdir(exist_ok=True)
         self._folder, self._file = folder, (folder / data).open("wb")
-        fcntl.flock(self._file, fcntl.LOCK_EX)  # tells `repair_bag` that the bag is still being written
+        try_lock(self._file)  # tells `repair_bag` that the bag is still being written
         self._writer = Writer(self._file)
         self._writer.start(profile="ros2")
         self._schemas: dict[str, int] = {}
@@ -92,9 +93,7 @@ def repair_bag(folder: Path) -> None:
     schemas: dict[int, Schema] = {}
     channels: dict[int, int] = {}
     with (folder / DATA).open("rb") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if not try_lock(file):
             return
         copy = BagWriter(folder, f".{DATA}.draft")
         try:

@@ -1,6 +1,5 @@
 """What is measured of a fleet at one moment. Arrays end in the robot's axis."""
 
-import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -10,6 +9,7 @@ from phasefleet.control.elementary import TAU, dot, wrap
 from phasefleet.control.policies import rsap
 from phasefleet.fleet.fleet import Fleet, Stage
 from phasefleet.graph.graph import Graph
+from phasefleet.theory.game import cost_rate
 
 # Headings further apart than this, with none between, are in different clusters.
 CLUSTER_GAP = 0.05  # rad
@@ -57,13 +57,13 @@ def penalties(fleet: Fleet, stage: Stage) -> Floats:
 def cost(fleet: Fleet, graphs: Sequence[Graph], poses: Poses, penalty: Floats) -> Floats:
     """¼(1 − Re(e^{iθ}·conj ψ)) + ½Ru², averaged over the robots that play the game."""
     pointing = np.nan_to_num(poses["cosine"] + 1j * poses["sine"])
-    if fleet.hearing_range < math.inf:
+    if not fleet.has_fixed_graph:
         heard, weight = _heard_nearby(pointing, poses, fleet.hearing_range)
     else:
         heard, weight = _heard(graphs, pointing), np.array([graph.degree for graph in graphs])
-    apart = 0.25 - dot(pointing, heard) * (0.25 / np.where(weight > 0, weight, 1))
-    effort = 0.5 * penalty * (poses["turn_rate"] - fleet.settings.omega0) ** 2
-    return np.asarray((apart + effort)[..., ~np.isnan(penalty)].mean(axis=-1))
+    alignment = dot(pointing, heard) * (1 / np.where(weight > 0, weight, 1))
+    rates = cost_rate(alignment, (poses["turn_rate"] - fleet.settings.omega0) ** 2, penalty)
+    return np.asarray(rates[..., ~np.isnan(penalty)].mean(axis=-1))
 
 
 def potential(graphs: Sequence[Graph], actions: Floats, policy: rsap.Settings) -> Floats:
@@ -80,7 +80,7 @@ def distances(fleet: Fleet, x: Floats, y: Floats) -> tuple[Floats, Floats]:
 
     Either is infinite where there is nothing to measure.
     """
-    radii = fleet.roster.column(lambda robot: robot.make.radius or None)[: x.shape[1]]
+    radii = np.where(fleet.radii > 0, fleet.radii, np.nan)[: x.shape[1]]
     positions, (left, right, bottom, top) = x + 1j * y, fleet.settings.walls
     closest = np.full(len(x), np.inf)
     gap = np.fmin.reduce(

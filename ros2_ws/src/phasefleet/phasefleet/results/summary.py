@@ -72,7 +72,7 @@ def _robots(fleet: Fleet, results: Results) -> dict[str, dict[str, Any]]:
         name: {"heading": _plain(heading), "position": None if math.isnan(at.real) else [at.real, at.imag]}
         for name, heading, at in poses
     }
-    for policy, first, stop, _ in fleet.stage_at(results.ticks - 1).groups:
+    for policy, first, stop, _ in fleet.stages[fleet.stage_number(results.ticks - 1)].groups:
         for key, values in policy.describe(*results.state[:, 0, first : min(stop, SHOWN_ROBOTS)]).items():
             for name, value in zip(names[first:stop], values.tolist(), strict=True):
                 robots[name][key] = _plain(value)
@@ -93,7 +93,7 @@ def traced_results(fleet: Fleet, frames: Frames, bias: Floats) -> Results:
             centres, edges = measures.distances(fleet, frames["x"][part], frames["y"][part])
             closest, gap = min(closest, centres.min()), min(gap, edges.min())
     end = frames[-1:] if len(frames) else _unknown(frames)
-    nominal = fleet.roster.column(lambda robot: robot.nominal_speed)[:SHOWN_ROBOTS].sum()
+    nominal = fleet.speeds[:SHOWN_ROBOTS].sum()
     driven = frames["speed"][:-1].sum() / (len(frames) - 1) if len(frames) > 1 else math.nan
     safety = {"min_distance": closest, "min_gap": gap, "speed_kept": driven / (nominal or math.nan)}
     columns = tally.columns(end["heading"], last >= fleet.ticks) | {
@@ -101,13 +101,7 @@ def traced_results(fleet: Fleet, frames: Frames, bias: Floats) -> Results:
     }
     state = np.moveaxis(end["state"], -1, 0)
     return Results(
-        columns,
-        last,
-        end["heading"],
-        end["x"] + 1j * end["y"],
-        state,
-        tally.curve_times,
-        tally.curve,
+        columns, last, end["heading"], end["x"] + 1j * end["y"], state, tally.curve_times, tally.curve
     )
 
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from phasefleet.arrays import Flags, Floats, Ints, Numbers
 from phasefleet.control.policies import rsap
-from phasefleet.fleet.checks import nominal_robots
-from phasefleet.fleet.fleet import Fleet, Group, Stage
+from phasefleet.fleet.fleet import Fleet, Stage
 from phasefleet.graph.graph import Graph
 from phasefleet.results import measures
 
@@ -73,9 +72,7 @@ class Tally:
         """The fields that this stage's samples must bring, and from which tick."""
         fields: set[str] = set()
         if any(group.policy.control_penalty for group in stage.groups):
-            fields |= {"cosine", "sine", "turn_rate"} | (
-                {"x", "y"} if self._fleet.hearing_range < np.inf else set()
-            )
+            fields |= {"cosine", "sine", "turn_rate", *(() if self._fleet.has_fixed_graph else ("x", "y"))}
         if isinstance(stage.policy, rsap.Settings):
             fields.add("state")
         return (fields | {"heading", "x", "y"}, 0) if self._goal.judges_poses else (fields, self.half)
@@ -94,10 +91,8 @@ class Tally:
         self._follow_goal(ticks, self._holds(samples))
         due = self.curve_ticks.searchsorted(ticks[-1], side="right")
         drawn = ticks.searchsorted(self.curve_ticks[self._drawn : due])
-        self.curve[self._drawn : due], self.curve_ticks[self._drawn : due] = (
-            samples.order[drawn],
-            ticks[drawn],
-        )
+        self.curve[self._drawn : due] = samples.order[drawn]
+        self.curve_ticks[self._drawn : due] = ticks[drawn]
         self._drawn = int(due)
         if samples.poses and len(ticks[late]):
             poses = {name: values[late] for name, values in samples.poses.items()}
@@ -109,7 +104,7 @@ class Tally:
     def _holds(self, samples: Samples) -> Flags:
         fleet, thresholds = self._fleet, self._fleet.settings.thresholds
         if self._goal.judges_poses:
-            robots = nominal_robots(fleet, self._graphs[0], Group(self._goal, 0, fleet.size, False))
+            robots = fleet.nominal_robots(self._graphs[0])
             return self._goal.holds(
                 samples.poses["heading"], samples.poses["x"] + 1j * samples.poses["y"], robots
             )
@@ -128,10 +123,9 @@ class Tally:
         """A value for each run, NaN where a key does not apply. `headings` is the last [run, robot]."""
         fleet = self._fleet
         held = self._entered <= self._judged_from
-        nominal = fleet.roster.column(lambda robot: robot.nominal_speed).sum()
         verdicts = {
             "stopped": np.full(len(held), not finished),
-            "parked": self._speed.value < PARKED * nominal,
+            "parked": self._speed.value < PARKED * fleet.speeds.sum(),
             "reached": held,
             "stuck": self._spread.value < AT_REST,
         }

@@ -1,8 +1,6 @@
 """The trace: a NumPy file of frames that grows as the run goes, and opens after a crash."""
 
-import fcntl
 import io
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +10,7 @@ from numpy.typing import NDArray
 
 from phasefleet.control.policy import STATE_SIZE
 from phasefleet.errors import InputError
+from phasefleet.results.locks import try_lock
 
 # Larger fleets keep only their first robots in the trace and the summary.
 SHOWN_ROBOTS = 1000
@@ -40,12 +39,13 @@ class TraceWriter:
     """Frames go to the system before the header counts them, so the file is whole whenever it is read."""
 
     def __init__(self, path: Path, robots: int) -> None:
-        self._file = path.open("wb")
-        with suppress(OSError):  # some network file systems have no locks
-            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        draft = path.with_name(f".{path.name}.draft")
+        self._file = draft.open("wb")
+        try_lock(self._file)
         self._type = frame_type(robots)
         self._count = 0
         self.append(np.zeros(0, self._type))
+        draft.replace(path)
 
     def append(self, frames: Frames) -> None:
         self._file.seek(0, io.SEEK_END)
@@ -62,13 +62,8 @@ class TraceWriter:
 
 
 def is_being_written(path: Path) -> bool:
-    """A writer's lock ends with its process, however that ends."""
     with path.open("rb") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except OSError as error:
-            return isinstance(error, BlockingIOError)
-    return False
+        return not try_lock(file, shared=True)
 
 
 def read_trace(path: Path) -> Frames:

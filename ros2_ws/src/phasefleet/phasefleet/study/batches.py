@@ -43,7 +43,7 @@ def run_batch(
         return None
     found = results.columns
     censored = found["outcome"] != "reached"
-    is_fixed = fleet.hearing_range == np.inf
+    is_fixed = fleet.has_fixed_graph
     columns = {
         "run": runs,
         **found,

@@ -1,6 +1,5 @@
 """What can be said of a fleet without running it."""
 
-import math
 from dataclasses import asdict
 from typing import Any
 
@@ -37,13 +36,13 @@ def _stiffness(fleet: Fleet, stage: Stage) -> float:
     """Exact where that is quick and applies, which takes a fixed graph and fresh messages."""
     gains = coupling(fleet, fleet.graph, stage)
     bound = stiffness_bound(fleet.graph, gains)
-    exact = _solves_quickly(fleet) and fleet.radio.history == 1 and fleet.hearing_range == math.inf
+    exact = _solves_quickly(fleet) and fleet.radio.instant and fleet.has_fixed_graph
     return stiffness(fleet.graph, gains) if bound and exact else bound
 
 
 def _graph_facts(fleet: Fleet) -> dict[str, Any]:
     """Those of a graph that follows the robots' positions are null."""
-    graph, fixed = fleet.graph, fleet.hearing_range == math.inf
+    graph, fixed = fleet.graph, fleet.has_fixed_graph
     return {
         "nodes": graph.size,
         "edges": graph.edge_count if fixed else None,

@@ -15,7 +15,6 @@ from phasefleet.report.drawing import Plot, save_figure
 from phasefleet.report.page import shown
 from phasefleet.report.run_page import run_rows
 from phasefleet.report.run_plots import overlay_plots, run_plots
-from phasefleet.report.theory import theory_beside
 from phasefleet.results.folder import PathLike, RunFolder, new_folder
 from phasefleet.results.trace import ROBOT_FIELDS, SHOWN_ROBOTS, Frames
 from phasefleet.study.cells import readable_rows
@@ -83,8 +82,7 @@ def _plots(folders: Folders, frames: Frames | None) -> Iterator[Plot]:
         return sweep_plots(folders.sweep, folders.runs)
     if frames is None:
         return overlay_plots(folders.runs)
-    fleet = folders.runs[0].fleet
-    return run_plots(fleet, frames, theory_beside(fleet)["predicted"].get("order"))
+    return run_plots(folders.runs[0].fleet, frames)
 
 
 def _write_tables(

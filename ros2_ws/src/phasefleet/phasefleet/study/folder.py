@@ -1,6 +1,5 @@
 """The folder of a sweep: filled batch by batch, so that it can be resumed, and then read for reports."""
 
-import fcntl
 import hashlib
 import json
 import shutil
@@ -22,6 +21,7 @@ from phasefleet.fleet.load import load
 from phasefleet.fleet.saving import FLEET_FILE, GRAPH_FILE, fingerprint, save_fleet
 from phasefleet.graph.graph import Graph
 from phasefleet.results.folder import SUMMARY, PathLike, new_folder, read_json, write_json
+from phasefleet.results.locks import try_lock
 from phasefleet.results.summary import FORMAT
 from phasefleet.study.batches import Part
 from phasefleet.study.plan import Batch, Plan
@@ -129,12 +129,8 @@ def claim_folder(plan: Plan, out: PathLike | None) -> Iterator[SweepFolder]:
         path = new_folder(out, first)
         write_json(path / MANIFEST, {"format": FORMAT, "phasefleet": __version__, "identity": identity})
     with (path / MANIFEST).open("rb+") as manifest:
-        try:
-            fcntl.flock(manifest, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"this sweep is already running in {path}; wait for it, or stop it") from None
-        except OSError:
-            pass  # some clusters' file systems have no locks
+        if not try_lock(manifest):
+            raise InputError(f"this sweep is already running in {path}; wait for it, or stop it")
         folder = SweepFolder(path)
         if not (path / PARTS).exists() and not (path / SUMMARY).exists():
             _save_cells(plan, folder)

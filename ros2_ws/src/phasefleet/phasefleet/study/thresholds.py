@@ -10,7 +10,7 @@ from scipy.optimize import brentq
 from phasefleet.errors import InputError
 from phasefleet.fleet.fleet import Fleet
 from phasefleet.fleet.load import load
-from phasefleet.report.theory import theory_beside
+from phasefleet.results.forecast import forecast
 from phasefleet.settings import plain
 
 
@@ -22,11 +22,11 @@ class Expectation(NamedTuple):
 
 
 def expectation(fleet: Fleet) -> Expectation:
-    theory, policy = theory_beside(fleet), fleet.stages[-1].policy
-    order = theory["predicted"].get("mean_order", math.nan)
+    theory, policy = forecast(fleet), fleet.stages[-1].policy
+    order = theory.predicted.get("mean_order", math.nan)
     for setting, critical in (
-        ("penalty", theory["critical_penalty"]),
-        ("gain", theory["limits"].get("critical_gain")),
+        ("penalty", theory.critical_penalty),
+        ("gain", theory.limits.get("critical_gain")),
     ):
         if critical is not None and hasattr(policy, setting):
             return Expectation(order, setting, critical, getattr(policy, setting) - critical)

@@ -52,6 +52,6 @@ def mean_lorentzian(width: float, spread: float) -> float:
     return math.atan2(spread, width) / spread if spread else 1 / width
 
 
-def cost_rate(alignment: Numbers, control_squared: Numbers, penalty: float) -> Numbers:
+def cost_rate(alignment: Numbers, control_squared: Numbers, penalty: Numbers) -> Numbers:
     """The running cost, where the alignment is r cos θ."""
-    return INCOHERENT_COST * (1 - alignment) + penalty * control_squared / 2
+    return INCOHERENT_COST * (1 - alignment) + penalty / 2 * control_squared

@@ -12,7 +12,6 @@ from phasefleet.arrays import Floats
 from phasefleet.control.elementary import TAU, wrap
 from phasefleet.errors import RunError
 from phasefleet.fleet.fleet import Fleet
-from phasefleet.fleet.robot import SERIAL_TYPES
 from phasefleet_hardware.driver import CONNECT_TIMEOUT, Driver
 from phasefleet_ros.bringup.access import open_bus, serial_port
 from phasefleet_ros.logic import cdr
@@ -46,10 +45,10 @@ def rig_for(fleet: Fleet, backend: str, index: int) -> Iterator[Rig]:
     with ExitStack() as stack:
         needs_ros = backend == "real" and (robot.type == "ros" or robot.pose)
         bus = stack.enter_context(open_bus("calibrate")) if needs_ros else None
-        if robot.type in SERIAL_TYPES:
+        if robot.make.serial:
             port, baud, emulator = stack.enter_context(serial_port(robot, backend))
             turn, compass = _serial(stack.enter_context(Driver(name, robot.type, port, robot.make, baud)))
-            reference = "gyro" if robot.type == "kobuki" else "odometry"
+            reference = "gyro" if robot.make.gyro else "odometry"
             if emulator:
                 compass, reference = lambda: emulator.heading, "the emulator's true heading"
         else:
@@ -58,7 +57,7 @@ def rig_for(fleet: Fleet, backend: str, index: int) -> Iterator[Rig]:
             reference = Topics(fleet.settings.namespace).under(name, robot.pose.topic)
             compass = _listener(bus, reference, robot.pose.type)
         stack.callback(turn, 0.0)
-        yield Rig(turn, compass, reference, min(FASTEST, robot.turn_limit / 2))
+        yield Rig(turn, compass, reference, min(FASTEST, robot.make.turn_limit / 2))
 
 
 def _serial(driver: Driver) -> tuple[Callable[[float], None], Compass]:
@@ -78,11 +77,11 @@ def _serial(driver: Driver) -> tuple[Callable[[float], None], Compass]:
 
 
 def _ros_base(bus: Any, fleet: Fleet, index: int) -> tuple[Callable[[float], None], Compass]:
-    from phasefleet_ros.nodes.commands import CommandTopic
-    from phasefleet_ros.nodes.watchdog import base_problem
+    from phasefleet_ros.nodes.base_topics import BaseTopics
+    from phasefleet_ros.nodes.presence import base_problem
 
-    topic, deadline = CommandTopic(fleet, index, "real"), time.monotonic() + CONNECT_TIMEOUT
-    send = bus.sender(topic.name, topic.type)
+    topic, deadline = BaseTopics(fleet, index, "real"), time.monotonic() + CONNECT_TIMEOUT
+    send = bus.sender(topic.commands, topic.type)
     while problem := base_problem(bus.node, topic):
         if time.monotonic() > deadline:
             raise RunError(f"{fleet.roster.names[index]}: {problem}")
@@ -93,7 +92,7 @@ def _ros_base(bus: Any, fleet: Fleet, index: int) -> tuple[Callable[[float], Non
 
 
 def _listener(bus: Any, topic: str, kind: str) -> Compass:
-    from phasefleet_ros.nodes.commands import SOURCE_TYPES
+    from phasefleet_ros.nodes.base_topics import SOURCE_TYPES
 
     inbox = bus.subscribe(topic, SOURCE_TYPES[kind])
 

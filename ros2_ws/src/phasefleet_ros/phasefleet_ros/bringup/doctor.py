@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from phasefleet.errors import RunError
 from phasefleet.fleet.fleet import Fleet
-from phasefleet.fleet.robot import SERIAL_TYPES
 from phasefleet_hardware.driver import probe
 from phasefleet_ros.bringup.access import open_bus, serial_port
 from phasefleet_ros.logic import cdr
@@ -32,7 +31,7 @@ class Stream(NamedTuple):
 
 
 def examine(fleet: Fleet, backend: str, robots: list[int]) -> list[Finding]:
-    serial = [index for index in robots if fleet.roster[index].type in SERIAL_TYPES]
+    serial = [index for index in robots if fleet.roster[index].make.serial]
     on_ros = [index for index in robots if fleet.roster[index].type == "ros" or fleet.roster[index].pose]
     with ThreadPoolExecutor(max(len(serial), 1)) as pool:
         probes = [pool.submit(_examine_port, fleet, backend, index) for index in serial]
@@ -61,14 +60,14 @@ def _examine_port(fleet: Fleet, backend: str, index: int) -> list[Finding]:
 
 def _examine_topics(fleet: Fleet, robots: list[int]) -> list[Finding]:
     with open_bus("doctor") as bus:
-        from phasefleet_ros.nodes.commands import SOURCE_TYPES, CommandTopic
-        from phasefleet_ros.nodes.watchdog import base_problem
+        from phasefleet_ros.nodes.base_topics import SOURCE_TYPES, BaseTopics
+        from phasefleet_ros.nodes.presence import base_problem
 
         streams, bases, topics = [], {}, Topics(fleet.settings.namespace)
         for index in robots:
             name, robot = fleet.roster.names[index], fleet.roster[index]
             if robot.type == "ros":
-                bases[name] = CommandTopic(fleet, index, "real")
+                bases[name] = BaseTopics(fleet, index, "real")
                 streams.append(
                     Stream(name, "odometry", bases[name].odometry, "odometry", fleet.lifetimes.pose)
                 )
@@ -82,7 +81,7 @@ def _examine_topics(fleet: Fleet, robots: list[int]) -> list[Finding]:
         for name, topic in bases.items():
             problem = base_problem(bus.node, topic)
             findings.append(
-                Finding(name, "base", not problem, problem or f"it takes commands on {topic.name}")
+                Finding(name, "base", not problem, problem or f"it takes commands on {topic.commands}")
             )
         for stream, inbox in zip(streams, inboxes, strict=True):
             findings += _examine_stream(stream, list(inbox.take_all()))

@@ -12,7 +12,7 @@ from phasefleet.fleet.tuning import tuned
 from phasefleet_ros.logic.cdr import Pose
 from phasefleet_ros.logic.clock import EARLY
 from phasefleet_ros.logic.locator import UNKNOWN, Locator
-from phasefleet_ros.logic.messages import NAN, NEVER, Base, State, head
+from phasefleet_ros.logic.messages import NAN, NEVER, Base, State, Status, head
 from phasefleet_ros.logic.pilot import Pilot
 from phasefleet_ros.logic.uplink import Uplink
 from phasefleet_ros.suitability import is_simulated
@@ -32,8 +32,7 @@ class Agent:
         self.index, self.robot, self._uplink = index, fleet.roster[index], uplink
         self.simulated = is_simulated(self.robot, backend)
         # Only a simulated body has the seeded turn rate, and only on `real` would a seeded start be a guess.
-        given = np.nan_to_num(fleet.roster.column(lambda robot: robot.omega), nan=fleet.settings.omega0)
-        self.pilot = Pilot(fleet, index, start.omega[0] if self.simulated else given)
+        self.pilot = Pilot(fleet, index, start.omega[0] if self.simulated else fleet.nominal_omega)
         placed = backend != "real" or (
             self.robot.heading is not None and (self.robot.position or not self.robot.make.radius)
         )
@@ -125,32 +124,35 @@ class Agent:
 
     def status(self, now: float, wall: float, tick: int, neighbours: Neighbours) -> list[float]:
         """The `Status` and `Kept` for the supervisor."""
-        uplink, (position, heading) = self._uplink, self.pose
-        clock = uplink.clock(now)
-        unheard = (
-            NEVER
-            if uplink.epoch
-            else next((one for one in self.pilot.weights if one not in neighbours), NEVER)
+        uplink, clock, state = self._uplink, self._uplink.clock(now), self.pilot.state
+        strangers = () if uplink.epoch else (one for one in self.pilot.weights if one not in neighbours)
+        status = Status(
+            fleet=uplink.fingerprint,
+            session=uplink.session,
+            supervisor=uplink.supervisor,
+            epoch=uplink.epoch,
+            gain=uplink.gain,
+            gain_tick=uplink.gain_tick,
+            tick=tick,
+            clock=NAN if clock is None else clock,
+            wall=wall,
+            tick_rate=self._ticks / self._seconds if self._seconds else NAN,
+            unheard=next(iter(strangers), NEVER),
+            dropped=self.dropped,
+            margin=self.locator.margin,
+            heading=self.pose.heading,
+            x=self.pose.position.real,
+            y=self.pose.position.imag,
+            speed=self.speed,
+            turn_rate=self.turn_rate,
+            nominal_turn_rate=self.nominal,
+            first_state=state[0],
+            second_state=state[1],
+            hold=self.hold,
+            heard=self.heard,
+            age=self.age,
         )
-        return [
-            *(
-                uplink.fingerprint,
-                uplink.session,
-                uplink.supervisor,
-                uplink.epoch,
-                uplink.gain,
-                uplink.gain_tick,
-            ),
-            *(
-                tick,
-                NAN if clock is None else clock,
-                wall,
-                self._ticks / self._seconds if self._seconds else NAN,
-            ),
-            *(unheard, self.dropped, self.locator.margin, heading, position.real, position.imag),
-            *(self.speed, self.turn_rate, self.nominal, *self.pilot.state, self.hold, self.heard, self.age),
-            *self.locator.kept(self._hazard_epoch),
-        ]
+        return [*status, *self.locator.kept(self._hazard_epoch)]
 
 
 class Crew:
@@ -163,11 +165,7 @@ class Crew:
         self.senders = sorted({sender for agent in self.agents for sender in agent.pilot.weights})
         self.neighbours = Neighbours(fleet.radio, fleet.settings.omega0 * fleet.period, fleet.hearing_range)
         self._harmonics = [stage.policy.harmonics(fleet.size) for stage in fleet.stages]
-        self._stops = [stage.stop for stage in fleet.stages[:-1]]
         self._gain_tick = NEVER
-
-    def stage_at(self, tick: int) -> int:
-        return sum(tick >= stop for stop in self._stops)
 
     def hear_state(self, sender: int, values: Sequence[float], tick: int) -> None:
         state, parts = head(State, values), values[len(State._fields) :]
@@ -185,7 +183,7 @@ class Crew:
         return (
             state.fleet == self.uplink.fingerprint
             and 0 <= state.tick <= self._fleet.ticks
-            and state.stage == self.stage_at(int(state.tick))
+            and state.stage == self._fleet.stage_number(int(state.tick))
             and len(parts) == 2 * len(self._harmonics[int(state.stage)])
             and math.isfinite(sum(parts))
         )
@@ -202,7 +200,7 @@ class Crew:
             self._gain_tick, fleet = self.uplink.gain_tick, tuned(self._fleet, self.uplink.gain)
             for agent in self.agents:
                 agent.pilot.retune(fleet)
-        stage = self.stage_at(tick)
+        stage = self._fleet.stage_number(tick)
         self.neighbours.begin(tick, stage, self._harmonics[stage])
         self.discs, self.fix_ages = self.uplink.discs(tick)
         for agent in self.agents:

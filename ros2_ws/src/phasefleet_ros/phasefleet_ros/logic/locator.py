@@ -46,11 +46,8 @@ class Locator:
         if not math.isnan(kept.anchor_heading) and not self._simulated:
             self.anchor = Pose(complex(kept.anchor_x, kept.anchor_y), kept.anchor_heading)
             self._odometry = Pose(complex(kept.odom_x, kept.odom_y), kept.odom_heading)
-            self._unchecked, self._lost, self._fastest_turn = (
-                kept.unchecked,
-                bool(kept.lost),
-                self._robot.turn_limit,
-            )
+            self._unchecked, self._lost = kept.unchecked, bool(kept.lost)
+            self._fastest_turn = self._robot.make.turn_limit
 
     def kept(self, hazard_epoch: float) -> Kept:
         anchor, odometry = (

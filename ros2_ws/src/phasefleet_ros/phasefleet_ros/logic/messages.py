@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 NAN = math.nan
 NEVER = -1.0
+BEACON_EVERY = 0.2  # s between two `Base` messages
 
 Row = TypeVar("Row", bound=NamedTuple)
 

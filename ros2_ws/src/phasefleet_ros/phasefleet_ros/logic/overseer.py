@@ -44,11 +44,8 @@ class Overseer:
         self.events: list[dict[str, object]] = []
         self.roll = Roll(fleet, self._fingerprint, lockstep, self.announce)
         self._relay = Relay(fleet, backend)
-        self.phase, self.epoch, self.tick = (
-            Phase.WAITING,
-            0.0,
-            0,
-        )  # `tick` is the last that agents have acted on
+        self.phase, self.epoch = Phase.WAITING, 0.0
+        self.tick = 0  # the last that agents have acted on
         self._started, self._since, self._origin = False, 0, 0.0
         self.gain, self._gain_tick = NAN, NEVER
         self._unready_at, self._took_over = now, False
@@ -148,15 +145,14 @@ class Overseer:
         reasons = self.roll.not_ready(now, self._backend != "real")
         return reasons | dict.fromkeys(self._other_fleet, Hold.OTHER_FLEET.reason)
 
-    def consider_start(self, now: float, all_listen: bool = True) -> None:
-        """Raises `RunError` if the wait is over and robots are missing."""
-        if self.phase != Phase.WAITING:
-            return
-        unready = self._unready(now)
-        if unready or not all_listen:
+    def has_waited_enough(self, now: float, all_listen: bool = True) -> bool:
+        if self._unready(now) or not all_listen:
             self._unready_at = now
-        if now - self._unready_at < STEADY_PER_ROBOT * self.fleet.size and now < self._deadline:
-            return
+        return now - self._unready_at >= STEADY_PER_ROBOT * self.fleet.size or now >= self._deadline
+
+    def end_waiting(self, heard_at: float, now: float) -> None:
+        """Raises `RunError` if robots were missing when they were last listened to."""
+        unready = self._unready(heard_at)
         if unready and (
             self._lockstep or not self.fleet.settings.allow_missing or len(unready) == self.fleet.size
         ):
@@ -214,13 +210,16 @@ class Overseer:
     def heartbeat(self, now: float) -> list[float]:
         time = self.time(now)
         beat = Heartbeat(
-            *(self._fingerprint, self._session, self._identity, self._took_over, self.phase, self.epoch),
-            *(
-                self.tick * self.fleet.period if time is None else time,
-                self._since,
-                self.gain,
-                self._gain_tick,
-            ),
+            fleet=self._fingerprint,
+            session=self._session,
+            supervisor=self._identity,
+            took_over=self._took_over,
+            phase=self.phase,
+            epoch=self.epoch,
+            time=self.tick * self.fleet.period if time is None else time,
+            since=self._since,
+            gain=self.gain,
+            gain_tick=self._gain_tick,
         )
         return flat(beat, self._relay.fixes)
 

@@ -113,13 +113,16 @@ class Roll:
         shown = []
         for entry in self.entries:
             hold, truth = self.hold(entry, now), entry.truth_at(tick)
-            row = list(entry.status[-len(Shown._fields) :] if entry.status else Shown())
+            robot = Shown._make(entry.status[-len(Shown._fields) :]) if entry.status else Shown()
             if truth:
-                row[:3] = truth[:3] if entry.status else (math.nan, truth.x, truth.y)
+                robot = robot._replace(
+                    heading=truth.heading if entry.status else math.nan, x=truth.x, y=truth.y
+                )
             if hold == Hold.SILENT:
-                row[3:6], row[-2:] = (0.0, 0.0, 0.0), (0.0, math.nan)
-            row[-3] = hold
-            shown.append(Shown(*row))
+                robot = robot._replace(
+                    speed=0.0, turn_rate=0.0, nominal_turn_rate=0.0, heard=0.0, age=math.nan
+                )
+            shown.append(robot if robot.hold == hold else robot._replace(hold=hold))
         return shown
 
     def tick_rate(self) -> float:

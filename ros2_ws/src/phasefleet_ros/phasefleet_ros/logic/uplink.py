@@ -107,6 +107,8 @@ class Uplink:
         for start, chassis in zip(range(len(Heartbeat._fields), len(values), 4), self._chassis, strict=True):
             x, y, seen, margin = values[start : start + 4]
             age = max(tick - seen, 0) * period
-            discs.append((complex(x, y), reach(chassis, age) + margin if chassis.size and x == x else 0.0))
+            discs.append(
+                (complex(x, y), reach(chassis, age) + margin if chassis.size and not math.isnan(x) else 0.0)
+            )
             ages.append(age)
         return discs + self._obstacles, ages

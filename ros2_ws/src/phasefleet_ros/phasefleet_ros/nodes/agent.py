@@ -1,5 +1,6 @@
 """The agent: reads its robot's pose and its neighbours' states, and commands the robot."""
 
+import math
 import time
 from contextlib import ExitStack
 
@@ -12,7 +13,7 @@ from phasefleet_ros.logic.agent import Agent, Crew
 from phasefleet_ros.logic.clock import AGENTS_AT, LONGEST_SLEEP
 from phasefleet_ros.logic.messages import NEVER
 from phasefleet_ros.network import claim
-from phasefleet_ros.nodes.commands import SOURCE_TYPES, tick_length
+from phasefleet_ros.nodes.base_topics import SOURCE_TYPES, tick_length
 from phasefleet_ros.nodes.runtime import Runtime
 from phasefleet_ros.topics import SHARED_FRAME
 
@@ -26,16 +27,16 @@ class Wiring:
 
     def __init__(self, runtime: Runtime, agent: Agent, alone: bool) -> None:
         bus, topics, name = runtime.bus, runtime.topics, runtime.fleet.roster.names[agent.index]
-        self.agent, self._topic, self.odometry_stamp = agent, runtime.command_topic(agent.index), -1
-        self.node = node = bus.node if alone else bus.add_node("agent", topics.under(name))
-        self.odometry = bus.subscribe(self._topic.odometry, Odometry, node=node)
+        self.agent, self._base_topics, self.odometry_stamp = agent, runtime.base_topics(agent.index), -1
+        node = bus.node if alone else bus.add_node("agent", topics.under(name))
+        self.odometry = bus.subscribe(self._base_topics.odometry, Odometry, node=node)
         self._source = None if agent.simulated else agent.robot.pose
         if self._source:
             self._outside = bus.subscribe(
                 topics.under(name, self._source.topic), SOURCE_TYPES[self._source.type], node=node
             )
         self._base = None if agent.simulated else bus.subscribe(topics.under(name, "base"), node=node)
-        self._send_command = bus.sender(self._topic.name, self._topic.type, node)
+        self._send_command = bus.sender(self._base_topics.commands, self._base_topics.type, node)
         self._send_pose = bus.sender(topics.under(name, "pose"), PoseStamped, node)
         self.send_state, self.send_status = (
             bus.sender(topics.under(name, leaf), node=node) for leaf in ("state", "status")
@@ -65,19 +66,16 @@ class Wiring:
         return found is not None and self.agent.locator.hear_outside(found[1], received)
 
     def command(self, stamp: int) -> None:
-        self._send_command(self._topic.encode(stamp, self.agent.speed, self.agent.turn_rate))
+        self._send_command(self._base_topics.encode(stamp, self.agent.speed, self.agent.turn_rate))
 
     def halt(self) -> None:
-        self._send_command(self._topic.encode(time.time_ns(), 0.0, 0.0))
+        self._send_command(self._base_topics.encode(time.time_ns(), 0.0, 0.0))
 
     def show_pose(self, stamp: int) -> None:
         position, heading = self.agent.pose
-        if heading == heading:
-            self._send_pose(
-                self._write_pose(
-                    stamp, *cdr.planar(cdr.Pose(position if position == position else 0j, heading))
-                )
-            )
+        if not math.isnan(heading):
+            pose = cdr.Pose(0j if math.isnan(position.real) else position, heading)
+            self._send_pose(self._write_pose(stamp, *cdr.planar(pose)))
 
 
 class AgentLoop:
@@ -115,7 +113,7 @@ class AgentLoop:
             )
 
     def _speak(self, tick: int) -> list[bytes]:
-        stage = self._crew.stage_at(tick)
+        stage = self._runtime.fleet.stage_number(tick)
         states = [cdr.numbers(wiring.agent.speak(tick, stage)) for wiring in self.wirings]
         self._repeat(states)
         return states

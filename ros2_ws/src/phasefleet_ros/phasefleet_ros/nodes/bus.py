@@ -17,7 +17,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, Header
 
 from phasefleet_ros.logic import cdr
 
@@ -142,6 +142,9 @@ class Bus:
             return bool(wait_set.get_ready_entities("subscription"))
 
         return wait
+
+    def header(self, frame: str = "") -> Header:
+        return Header(stamp=self.node.get_clock().now().to_msg(), frame_id=frame)
 
     def serve(self) -> None:
         self._alarm = self.node.create_guard_condition(lambda: None)

@@ -9,17 +9,16 @@ from sensor_msgs.msg import BatteryState
 
 from phasefleet.control.elementary import phasor
 from phasefleet.errors import InputError
-from phasefleet.fleet.robot import SERIAL_TYPES
 from phasefleet_hardware.driver import CONNECT_TIMEOUT, Driver, Reading
 from phasefleet_ros.logic import cdr
 from phasefleet_ros.logic.locator import compose, inverse
-from phasefleet_ros.logic.messages import NEVER, Base
-from phasefleet_ros.nodes.display import diagnostic, header
+from phasefleet_ros.logic.messages import BEACON_EVERY, NEVER, Base
+from phasefleet_ros.nodes.diagnostics import DIAGNOSE_EVERY, diagnostic
+from phasefleet_ros.nodes.events import Announcer
 from phasefleet_ros.nodes.runtime import Runtime
 from phasefleet_ros.plan import emulated_port
 
 # All in seconds.
-BEACON_EVERY, DIAGNOSE_EVERY = 0.2, 1.0
 CLEARING = 0.3  # for a cleared hazard to leave the readings
 # After a gap in which motion went uncounted, odometry reads exactly 0 for this long, which tells the agent.
 ZERO_FOR = 0.5
@@ -30,13 +29,13 @@ ORIGIN = cdr.Pose(0j, 0.0)
 class DriverLoop:
     def __init__(self, runtime: Runtime, index: int, driver: Driver) -> None:
         bus, topics, name = runtime.bus, runtime.topics, driver.name
-        self._runtime, self._driver, self._topic = runtime, driver, runtime.command_topic(index)
-        self._commands = bus.subscribe(self._topic.name, self._topic.type)
-        self._send_odometry = bus.sender(self._topic.odometry, Odometry)
+        self._runtime, self._driver, self._base_topics = runtime, driver, runtime.base_topics(index)
+        self._commands = bus.subscribe(self._base_topics.commands, self._base_topics.type)
+        self._send_odometry = bus.sender(self._base_topics.odometry, Odometry)
         self._send_beacon = bus.sender(topics.under(name, "base"))
         self._battery = bus.publisher(topics.under(name, "battery"), BatteryState)
         self._diagnostics = bus.publisher("/diagnostics", DiagnosticArray, depth=10)
-        self._write = cdr.odometry_writer(topics.frame(name, "odom"), topics.frame(name, "base_link"))
+        self._events = Announcer(runtime)
         self._to_odometry, self._zero_until, self._resets = ORIGIN, 0.0, -1
         self._measured_at = self._beacon_at = self._diagnosed_at = self._cleared_at = 0.0
         self._hazard_epoch, self._told = NEVER, ""
@@ -52,7 +51,7 @@ class DriverLoop:
             now, reading = runtime.listen(), self._driver.read()
             # A command that waited while this process was frozen may be of any age.
             if data and now - before < runtime.fleet.lifetimes.command:
-                self._driver.command(*(self._topic.decode(data) or (0, math.nan, math.nan))[1:])
+                self._driver.command(*(self._base_topics.decode(data) or (0, math.nan, math.nan))[1:])
             if reading.connected and reading.measured_at > self._measured_at:
                 self._publish_odometry(now, reading)
             # A robot that fails at the start ends the run. Later, it is waited for.
@@ -70,8 +69,10 @@ class DriverLoop:
             self._to_odometry = inverse(cdr.Pose(reading.position, reading.heading))
         position = reading.position + reading.speed * age * phasor(reading.heading)
         pose = compose(self._to_odometry, cdr.Pose(position, reading.heading + reading.turn_rate * age))
-        planar = cdr.planar(ORIGIN if now < self._zero_until else pose)
-        self._send_odometry(self._write(time.time_ns(), *planar, reading.speed, reading.turn_rate))
+        shown = ORIGIN if now < self._zero_until else pose
+        self._send_odometry(
+            self._base_topics.encode_odometry(time.time_ns(), shown, reading.speed, reading.turn_rate)
+        )
 
     def _follow_hazard(self, now: float, reading: Reading) -> None:
         """A hazard belongs to the epoch in which it struck, and the operator's resume begins the next."""
@@ -91,11 +92,11 @@ class DriverLoop:
         name, trouble = self._driver.name, reading.hazard or reading.problem or ""
         if trouble != self._told and has_had_time:
             self._told = trouble
-            self._runtime.announce(
+            self._events.announce(
                 "hazard" if reading.hazard else "link", f"{name}: {trouble or 'all is well again'}"
             )
         if now - self._diagnosed_at > DIAGNOSE_EVERY:
-            self._diagnosed_at, stamp = now, header(self._runtime, "")
+            self._diagnosed_at, stamp = now, self._runtime.bus.header()
             level = DiagnosticStatus.ERROR if trouble else DiagnosticStatus.OK
             status = diagnostic(f"{name} driver", level, trouble or "connected", reading.counters)
             self._diagnostics.publish(DiagnosticArray(header=stamp, status=[status]))
@@ -112,7 +113,7 @@ class DriverLoop:
 def main(runtime: Runtime) -> None:
     index, fleet = runtime.robots()[0], runtime.fleet
     name, robot = fleet.roster.names[index], fleet.roster[index]
-    if runtime.backend == "ros" or robot.type not in SERIAL_TYPES:
+    if runtime.backend == "ros" or not robot.make.serial:
         raise InputError(
             f"a driver serves a serial make on emulated or real, not a {robot.type} on {runtime.backend}"
         )

@@ -19,6 +19,7 @@ from phasefleet_ros.logic import cdr
 from phasefleet_ros.logic.agent import start_pose
 from phasefleet_ros.logic.locator import compose
 from phasefleet_ros.logic.messages import Truth, flat
+from phasefleet_ros.nodes.events import Announcer
 from phasefleet_ros.nodes.runtime import Runtime
 from phasefleet_ros.plan import emulated_port
 from phasefleet_ros.suitability import is_simulated
@@ -39,10 +40,8 @@ def outside_source(runtime: Runtime, index: int) -> Callable[[cdr.Pose, float], 
         "imu": (Imu, cdr.Stamped(IMU, SHARED_FRAME), ()),
     }[source.type]
     send = runtime.bus.sender(runtime.topics.under(fleet.roster.names[index], source.topic), kind)
-    address, mount = (
-        Address(fleet.settings.seed, fleet.settings.run, index),
-        cdr.Pose(complex(*source.offset[:2]), source.offset[2]),
-    )
+    address = Address(fleet.settings.seed, fleet.settings.run, index)
+    mount = cdr.Pose(complex(*source.offset[:2]), source.offset[2])
 
     def publish(pose: cdr.Pose, seconds: float) -> None:
         if seconds < 1 or uniforms(address, int(seconds), SENSOR + (1 << 8))[0] >= source.dropout:
@@ -54,7 +53,7 @@ def outside_source(runtime: Runtime, index: int) -> Callable[[cdr.Pose, float], 
 class Emulators:
     def __init__(self, runtime: Runtime, emulators: dict[int, Emulator]) -> None:
         self._runtime, self._emulators, self._tick = runtime, emulators, -1
-        self._ends_at = 0.0
+        self._ends_at, self._events = 0.0, Announcer(runtime)
         self._sources = {index: source for index in emulators if (source := outside_source(runtime, index))}
         self._send_truth = runtime.bus.sender(runtime.topics.fleet("truth"))
         self._faults = runtime.bus.subscribe(runtime.topics.fleet("faults"), String, depth=10)
@@ -92,7 +91,7 @@ class Emulators:
             by_name[name].inject(fault)
         except InputError as error:
             request = f"{request}: {error}"
-        self._runtime.announce("fault", f"injected: {request}")
+        self._events.announce("fault", f"injected: {request}")
 
 
 def main(runtime: Runtime) -> None:

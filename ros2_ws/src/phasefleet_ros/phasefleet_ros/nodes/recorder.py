@@ -23,7 +23,7 @@ from phasefleet.results.folder import BAG, EVENTS, MANIFEST, TRACE, RunFolder, n
 from phasefleet.results.trace import ROBOT_FIELDS, TraceWriter, frame_type, read_trace
 from phasefleet_ros.logic import cdr
 from phasefleet_ros.logic.messages import Frame, Phase, Shown, head
-from phasefleet_ros.nodes.commands import type_name
+from phasefleet_ros.nodes.base_topics import type_name
 from phasefleet_ros.nodes.definitions import definition
 from phasefleet_ros.nodes.runtime import Runtime
 from phasefleet_ros.topics import EVENTS_KEPT, FRAMES_KEPT
@@ -51,8 +51,8 @@ class Recorder:
         for index, name in enumerate(
             self._fleet.roster.names if self._fleet.size <= MOST_ROBOTS_IN_FULL else ()
         ):
-            commands = runtime.command_topic(index)
-            bagged |= {commands.name: commands.type, commands.odometry: Odometry}
+            base = runtime.base_topics(index)
+            bagged |= {base.commands: base.type, base.odometry: Odometry}
             bagged |= {
                 topics.under(name, "pose"): PoseStamped,
                 topics.under(name, "state"): Float64MultiArray,

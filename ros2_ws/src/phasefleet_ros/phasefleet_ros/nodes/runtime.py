@@ -1,25 +1,22 @@
 """What every node has: described parameters, its fleet, and a flag that says when to end."""
 
-import json
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
-from std_msgs.msg import String
 
 from phasefleet.errors import InputError, suggest
 from phasefleet.fleet.fleet import Fleet
 from phasefleet.fleet.load import load
 from phasefleet_ros.logic import cdr
 from phasefleet_ros.logic.uplink import Uplink
+from phasefleet_ros.nodes.base_topics import BaseTopics
 from phasefleet_ros.nodes.bus import Bus
-from phasefleet_ros.nodes.commands import CommandTopic
 from phasefleet_ros.suitability import check_backend
-from phasefleet_ros.topics import EVENTS_KEPT, Topics
+from phasefleet_ros.topics import Topics
 
 # ROS reads an unquoted parameter as YAML 1.1, where these are not names but truth values.
 TRUTH_WORDS = {True: ("y", "yes", "on", "true"), False: ("n", "no", "off", "false")}
@@ -28,8 +25,6 @@ TRUTH_WORDS = {True: ("y", "yes", "on", "true"), False: ("n", "no", "off", "fals
 class Runtime:
     def __init__(self, bus: Bus, is_ending: Callable[[], bool]) -> None:
         self.bus, self.is_ending, self.log = bus, is_ending, bus.node.get_logger()
-        # rclpy's logger inspects the stack and waits for its output, which could stall a heartbeat.
-        self._scribe = ThreadPoolExecutor(1)
         self._path = self.parameter("fleet", "", "The fleet file.")
         self.backend = self.parameter("backend", "ros", "ros, emulated or real. Only real leaves loopback.")
         self.lockstep = self.parameter("lockstep", False, "Tick together, repeatably, off the clock.")
@@ -72,8 +67,8 @@ class Runtime:
     def goes_on(self) -> bool:
         return not (self.is_ending() or self.uplink.done)
 
-    def command_topic(self, robot: int) -> CommandTopic:
-        return CommandTopic(self.fleet, robot, self.backend, self.lockstep)
+    def base_topics(self, robot: int) -> BaseTopics:
+        return BaseTopics(self.fleet, robot, self.backend, self.lockstep)
 
     def robots(self) -> list[int]:
         """The robots that the `robot` parameter names."""
@@ -90,18 +85,3 @@ class Runtime:
                     f"the fleet has no robot '{name}' for -p robot:=NAME; {suggest(name, names)}"
                 )
         return [names.index(name) for name in wanted]
-
-    @cached_property
-    def _events(self) -> Any:
-        return self.bus.publisher(self.topics.fleet("events"), String, EVENTS_KEPT, kept=True)
-
-    def publish_event(self, event: dict[str, object]) -> None:
-        self._events.publish(String(data=json.dumps(event)))
-        self._scribe.submit(self._log_event, str(event["detail"]))
-
-    def _log_event(self, detail: str) -> None:
-        self.log.info(detail)
-
-    def announce(self, event: str, detail: str) -> None:
-        seconds = self.uplink.tick(time.monotonic()) / self.fleet.settings.rate
-        self.publish_event({"time": seconds, "event": event, "detail": detail})

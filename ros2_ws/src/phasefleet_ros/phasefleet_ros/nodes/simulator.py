@@ -9,41 +9,35 @@ from phasefleet_ros.logic import cdr
 from phasefleet_ros.logic.bodies import SimulatedBody
 from phasefleet_ros.logic.clock import BODIES_AT, LONGEST_SLEEP, tick_at
 from phasefleet_ros.logic.messages import Truth, flat
-from phasefleet_ros.nodes.commands import tick_length
+from phasefleet_ros.nodes.base_topics import tick_length
+from phasefleet_ros.nodes.events import Announcer
 from phasefleet_ros.nodes.runtime import Runtime
 from phasefleet_ros.suitability import is_simulated
 
 
 class Wiring:
-    def __init__(self, runtime: Runtime, index: int, start: Starts) -> None:
+    def __init__(self, runtime: Runtime, index: int, start: Starts, events: Announcer) -> None:
         self.index, self.name = index, runtime.fleet.roster.names[index]
-        self.body, self._topic = SimulatedBody(runtime.fleet, index, start), runtime.command_topic(index)
-        self.commands, self.stamp, self.dropped = (
-            runtime.bus.subscribe(self._topic.name, self._topic.type),
-            0,
-            0,
-        )
-        self._send = runtime.bus.sender(self._topic.odometry, Odometry)
-        self._write = cdr.odometry_writer(
-            *(runtime.topics.frame(self.name, frame) for frame in ("odom", "base_link"))
-        )
-        self._runtime = runtime
+        self.body, self._base_topics = SimulatedBody(runtime.fleet, index, start), runtime.base_topics(index)
+        self.commands = runtime.bus.subscribe(self._base_topics.commands, self._base_topics.type)
+        self._send = runtime.bus.sender(self._base_topics.odometry, Odometry)
+        self.stamp, self.dropped, self._events = 0, 0, events
 
     def obey(self, now: float) -> None:
         if taken := self.commands.take_timed(now):
-            if command := self._topic.decode(taken[0]):
+            if command := self._base_topics.decode(taken[0]):
                 self.stamp = command[0]
                 self.body.command(command[1], command[2], taken[1])
             else:
                 self.dropped += 1
                 if self.dropped.bit_count() == 1:
-                    self._runtime.announce(
+                    self._events.announce(
                         "dropped", f"{self.name} has dropped {self.dropped} command(s) holding NaN"
                     )
 
     def report(self, tick: int, stamp: int) -> None:
-        body = self.body.body
-        self._send(self._write(stamp, *cdr.planar(self.body.odometry(tick)), body.speed, body.turn_rate))
+        pose, body = self.body.odometry(tick), self.body.body
+        self._send(self._base_topics.encode_odometry(stamp, pose, body.speed, body.turn_rate))
 
 
 class Simulator:
@@ -53,7 +47,8 @@ class Simulator:
         simulated = [
             index for index in range(fleet.size) if is_simulated(fleet.roster[index], runtime.backend)
         ]
-        self._wirings = [Wiring(runtime, index, start) for index in simulated]
+        events = Announcer(runtime)
+        self._wirings = [Wiring(runtime, index, start, events) for index in simulated]
         self._send_truth = runtime.bus.sender(runtime.topics.fleet("truth"))
         self._tick = 0  # whose starting poses the bodies are in
 

@@ -14,7 +14,9 @@ from phasefleet_ros.logic.clock import LONGEST_SLEEP, SUPERVISOR_AT, sleep_time
 from phasefleet_ros.logic.messages import Phase
 from phasefleet_ros.logic.overseer import Overseer
 from phasefleet_ros.network import claim_fleet
-from phasefleet_ros.nodes.display import Display
+from phasefleet_ros.nodes.diagnostics import FleetDiagnostics
+from phasefleet_ros.nodes.events import Announcer
+from phasefleet_ros.nodes.markers import Markers
 from phasefleet_ros.nodes.rivals import check_names_are_free
 from phasefleet_ros.nodes.runtime import Runtime
 from phasefleet_ros.topics import FRAMES_KEPT
@@ -45,7 +47,8 @@ class Supervisor:
             bus.sender(topics.fleet(leaf)) for leaf in ("heartbeat", "ledger")
         )
         self._frames = bus.publisher(topics.fleet("frame"), depth=FRAMES_KEPT, kept=True)
-        self._display = Display(runtime, self._overseer)
+        self._markers, self._events = Markers(runtime, self._overseer), Announcer(runtime)
+        self._diagnostics = FleetDiagnostics(bus, self._overseer)
         self._slow_due = self._beat_at = 0.0
         self._checked = False
         bus.node.create_service(Trigger, topics.fleet("stop"), self._stop)
@@ -108,32 +111,32 @@ class Supervisor:
             self._beat(time.monotonic())
         if frame:
             self._frames.publish(cdr.numbers(frame))
-        if self._checked and overseer.phase == Phase.WAITING:
-            overseer.consider_start(now, self._all_listen())
-            if overseer.phase != Phase.WAITING:
-                check_names_are_free(self._runtime)  # once more, now that discovery has settled
-        self._display.draw(now)
-        if now >= self._slow_due or overseer.events:
+        is_waiting = self._checked and overseer.phase == Phase.WAITING
+        if is_waiting and overseer.has_waited_enough(now, self._all_listen()):
+            # Once more, now that discovery has settled. It can be slow, so fleet time begins after it.
+            check_names_are_free(self._runtime)
+            overseer.end_waiting(now, time.monotonic())
+        self._markers.draw(now)
+        if now >= self._slow_due or (self._checked and overseer.events):
             self._slow_due = now + (SLOW_EVERY if overseer.epoch else LONGEST_SLEEP * 4)
             self._housekeep(now)
 
     def _housekeep(self, now: float) -> None:
         overseer = self._overseer
-        if now - self._looked > (LOOK_AGAIN if self._checked else LOOK_AROUND) and (
-            overseer.phase <= Phase.READY or not self._checked
-        ):
+        may_look = overseer.phase <= Phase.READY or not self._checked
+        if may_look and now - self._looked > (LOOK_AGAIN if self._checked else LOOK_AROUND):
             check_names_are_free(self._runtime)
             self._checked, self._looked = True, now
-        if self._checked:
-            self._send_ledger(cdr.numbers(overseer.ledger()))
         if overseer.phase not in (Phase.RUNNING, Phase.DONE):
             self._frames.publish(cdr.numbers(overseer.frame(now)))
-        self._display.diagnose(now, bool(overseer.events))
-        self._tell()
+        self._diagnostics.publish(now, bool(overseer.events))
+        if self._checked:
+            self._send_ledger(cdr.numbers(overseer.ledger()))
+            self._tell()  # not sooner, since an event may invite a resume that would be refused
 
     def _tell(self) -> None:
         while self._overseer.events:
-            self._runtime.publish_event(self._overseer.events.pop(0))
+            self._events.publish(self._overseer.events.pop(0))
 
     def _all_listen(self) -> bool:
         if self._awaited:

@@ -26,8 +26,6 @@ from pydantic import Field
 from phasefleet.arrays import Complexes, Flags, Floats, Numbers
 from phasefleet.control.elementary import dot, phasor, scaled
 from phasefleet.control.policy import Channels, Goal, Memory, Policy, Robots, Tick
-from phasefleet.control.randomness import NUDGE as NUDGE_PURPOSE
-from phasefleet.control.randomness import uniforms
 from phasefleet.errors import SettingError
 from phasefleet.settings import Positive, Whole
 from phasefleet.theory.formation import circle_error, pattern_error
@@ -111,12 +109,7 @@ class Settings(Policy):
                 f"or spreads at most {2 * MOST_HARMONICS + 1} robots evenly"
             )
             raise SettingError(("clusters",), f"{problem}; choose from {', '.join(map(str, fitting))}")
-        if not robots.symmetric:
-            raise SettingError(
-                ("kind",),
-                "formation needs a fixed, undirected graph, or its estimates of the fleet are biased; "
-                "set graph.directed: false, or use the laplacian policy",
-            )
+        robots.require_symmetry(self.kind, "its estimates of the fleet are biased")
         if self.circle and not (robots.omega0 and robots.speed.all()):
             lack = "robots that drive, such as type: unicycle" if robots.omega0 else "`omega0` other than 0"
             raise SettingError(("circle",), f"sharing a circle needs {lack}; set that, or circle: false")
@@ -137,9 +130,7 @@ def prepare(settings: Settings, robots: Robots) -> list[Numbers]:
     gains = settings.gains(robots)
     radius = robots.speed / robots.omega0 if settings.circle else 0.0
     # Robots that start on one heading would never part.
-    nudge = (
-        LARGEST_NUDGE * np.abs(gains).max(initial=0) * (2 * uniforms(robots.address, 0, NUDGE_PURPOSE)[0] - 1)
-    )
+    nudge = LARGEST_NUDGE * np.abs(gains).max(initial=0) * robots.nudge
     # Each exchange closes half the gap to the neighbours, which is stable on any graph.
     blend = 0.5 * robots.period / (robots.period + robots.delay)
     integration = blend / robots.divisor

@@ -18,7 +18,7 @@ from pydantic import Field, model_validator
 
 from phasefleet.arrays import Floats, Numbers
 from phasefleet.control.elementary import dot
-from phasefleet.control.policy import Channels, Memory, Policy, Robots, Tick, mean_heard
+from phasefleet.control.policy import Channels, Memory, Policy, Robots, Tick, mean_heard, say_heading
 from phasefleet.errors import SettingError
 from phasefleet.settings import Positive, Real, key_error
 from phasefleet.theory.galerkin import alpha, damped
@@ -96,8 +96,7 @@ def prepare(settings: Settings, robots: Robots) -> list[Numbers]:
     return [*alpha(diffusion, detuning), settings.penalty, diffusion, detuning, settings.damped]
 
 
-def speak(tick: Tick, memory: Memory, say: Channels) -> None:
-    say[0] = tick.phasor
+speak = say_heading
 
 
 def diffusion_in_use(memory: Memory, psi: complex) -> float:

@@ -9,7 +9,6 @@ import math
 
 from phasefleet.arrays import Numbers
 from phasefleet.control.elementary import wrap
-from phasefleet.control.policies import galerkin
 from phasefleet.control.policies.galerkin import (
     ALPHA_IMAG,
     ALPHA_REAL,
@@ -22,7 +21,7 @@ from phasefleet.control.policies.galerkin import (
     control,
     diffusion_in_use,
 )
-from phasefleet.control.policy import Channels, Memory, Robots, Tick, mean_heard
+from phasefleet.control.policy import Channels, Memory, Robots, Tick, mean_heard, say_heading
 from phasefleet.theory.galerkin import alpha, raised
 
 USES_DETUNING, LAST_TICK, RUN, LAST_HEADING, LAST_SLIP = range(LEARNER, LEARNER + 5)
@@ -30,12 +29,13 @@ SLIPS, SUM, SQUARES, PAIRS, PRODUCTS = range(LAST_SLIP + 1, LAST_SLIP + 6)
 
 FEWEST_SLIPS = 20  # with fewer, the robot keeps its course
 
-speak = galerkin.speak
-
 
 def prepare(settings: Settings, robots: Robots) -> list[Numbers]:
     known = [0.0, 0.0, settings.penalty, 0.0, 0.0, settings.damped, settings.parametrization == "p2"]
     return [*known, -math.inf, *[0.0] * (PRODUCTS - LAST_TICK)]
+
+
+speak = say_heading
 
 
 def observe(tick: Tick, memory: Memory) -> None:
@@ -47,12 +47,10 @@ def observe(tick: Tick, memory: Memory) -> None:
     memory[SQUARES] += slip * slip
     memory[PAIRS] += min(run, 2.0) - min(run, 1.0)
     memory[PRODUCTS] += slip * memory[LAST_SLIP]
-    memory[LAST_TICK], memory[RUN], memory[LAST_HEADING], memory[LAST_SLIP] = (
-        tick.number,
-        run,
-        tick.heading,
-        slip,
-    )
+    memory[LAST_TICK] = tick.number
+    memory[RUN] = run
+    memory[LAST_HEADING] = tick.heading
+    memory[LAST_SLIP] = slip
 
 
 def infer(tick: Tick, memory: Memory) -> None:

@@ -22,11 +22,9 @@ from phasefleet.control.policies.galerkin import (
     control,
     diffusion_in_use,
 )
-from phasefleet.control.policy import Channels, Memory, Robots, Tick, mean_heard
+from phasefleet.control.policy import Channels, Memory, Robots, Tick, mean_heard, say_heading
 
 AMPLITUDE, PHASE, STEP, DECAY, AGE = range(LEARNER, LEARNER + 5)
-
-speak = galerkin.speak
 
 
 def prepare(settings: Settings, robots: Robots) -> list[Numbers]:
@@ -35,6 +33,9 @@ def prepare(settings: Settings, robots: Robots) -> list[Numbers]:
     decay = 1 / settings.step_decay if settings.step_decay else 0.0
     start = [amplitude * math.cos(phase), amplitude * math.sin(phase)]
     return [*start, *known, amplitude, phase, settings.step, decay, 0.0]
+
+
+speak = say_heading
 
 
 def steer(tick: Tick, memory: Memory, heard: Channels) -> float:

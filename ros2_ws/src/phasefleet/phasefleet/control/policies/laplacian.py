@@ -10,9 +10,7 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from phasefleet.arrays import Numbers
-from phasefleet.control.policy import Channels, Goal, Memory, Policy, Robots, Tick
-from phasefleet.control.randomness import NUDGE as NUDGE_PURPOSE
-from phasefleet.control.randomness import uniforms
+from phasefleet.control.policy import Channels, Goal, Memory, Policy, Robots, Tick, say_heading
 from phasefleet.settings import Positive
 
 GAIN, BY_DEGREE, NUDGE = range(3)
@@ -44,12 +42,10 @@ class Settings(Policy):
 def prepare(settings: Settings, robots: Robots) -> list[Numbers]:
     sign = 1 if settings.goal == "sync" else -1
     gain = settings.gain / (robots.fleet_size if settings.normalize == "fleet" else 1)
-    nudge = LARGEST_NUDGE * (2 * uniforms(robots.address, 0, NUDGE_PURPOSE)[0] - 1)
-    return [sign * gain, settings.normalize == "degree", nudge]
+    return [sign * gain, settings.normalize == "degree", LARGEST_NUDGE * robots.nudge]
 
 
-def speak(tick: Tick, memory: Memory, say: Channels) -> None:
-    say[0] = tick.phasor
+speak = say_heading
 
 
 def steer(tick: Tick, memory: Memory, heard: Channels) -> float:

@@ -16,7 +16,7 @@ from pydantic import Field
 
 from phasefleet.arrays import Floats, Numbers
 from phasefleet.control.elementary import TAU, dot
-from phasefleet.control.policy import Channels, Memory, Policy, Robots, Tick, mean_heard
+from phasefleet.control.policy import Channels, Memory, Policy, Robots, Tick, mean_heard, say_heading
 from phasefleet.errors import SettingError
 from phasefleet.settings import Positive
 from phasefleet.theory.game import LEAST_NOISE, Game, UnsolvedError
@@ -64,8 +64,7 @@ def prepare(settings: Settings, robots: Robots) -> list[Numbers]:
     return [*controls, controls[0]]
 
 
-def speak(tick: Tick, memory: Memory, say: Channels) -> None:
-    say[0] = tick.phasor
+speak = say_heading
 
 
 def steer(tick: Tick, memory: Memory, heard: Channels) -> float:

@@ -91,12 +91,7 @@ class Settings(Policy):
         return beta, beta
 
     def check(self, robots: Robots) -> None:
-        if not robots.symmetric:
-            raise SettingError(
-                ("kind",),
-                "rsap needs a fixed, undirected graph, or the game has no potential; "
-                "set graph.directed: false, or use the laplacian policy",
-            )
+        robots.require_symmetry(self.kind, "the game has no potential")
         shortest = robots.delay + robots.period
         if self.slot < shortest * (1 - 1e-9):
             raise SettingError(

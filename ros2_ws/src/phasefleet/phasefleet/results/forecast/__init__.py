@@ -57,7 +57,7 @@ def _check_connection(outlook: Outlook, found: Forecast) -> None:
 
 def _check_parking(outlook: Outlook, found: Forecast) -> None:
     fleet = outlook.fleet
-    if fleet.settings.omega0 or not fleet.settings.arena or fleet.settings.noise or not outlook.has_radii:
+    if fleet.settings.omega0 or not fleet.settings.arena or fleet.settings.noise or not fleet.radii.any():
         return
     left, right, bottom, top = fleet.settings.walls
     if fleet.chassis.speed.max() * fleet.settings.duration > min(right - left, top - bottom):

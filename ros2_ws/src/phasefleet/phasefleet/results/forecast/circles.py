@@ -57,7 +57,7 @@ def _check_circle(outlook: Outlook, clusters: int, found: Forecast) -> None:
             "robots in one cluster would stand on the same spot of the circle",
             f"set circle: false, or clusters: {fleet.size}, or in simulation radius: 0",
         )
-    elif outlook.has_radii:
+    elif fleet.radii.any():
         seen = reach(chassis, outlook.robots.delay + 2 * fleet.period).max()
         bearing = math.pi / fleet.size
         room = (
@@ -74,7 +74,7 @@ def _check_circle(outlook: Outlook, clusters: int, found: Forecast) -> None:
             )
     left, right, bottom, top = fleet.settings.walls
     span = 2 * (radius + float(chassis.clearance.max()))
-    if outlook.has_radii and span > min(right - left, top - bottom):
+    if fleet.radii.any() and span > min(right - left, top - bottom):
         found.rule_out(
             f"the circle needs {span:.3g} m of floor", "widen the arena, lower the speed or raise omega0"
         )

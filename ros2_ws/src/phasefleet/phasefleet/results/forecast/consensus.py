@@ -28,12 +28,7 @@ def foresee(outlook: Outlook, policy: Settings, found: Forecast) -> None:
         _disturbed_balance(outlook, coupling, found)
     else:
         _synchronise(outlook, policy, coupling, calm, found)
-    if (
-        calm
-        and outlook.fleet.size == 2
-        and len(outlook.fleet.stages) == 1
-        and outlook.fleet.radio.history == 1
-    ):
+    if calm and outlook.fleet.size == 2 and len(outlook.fleet.stages) == 1 and outlook.fleet.radio.instant:
         _pair(outlook, float(coupling @ outlook.graph.degree) * (1 if policy.goal == "sync" else -1), found)
 
 

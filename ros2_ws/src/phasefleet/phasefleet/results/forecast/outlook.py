@@ -9,10 +9,9 @@ import numpy as np
 
 from phasefleet.arrays import Complexes, Floats
 from phasefleet.control.policy import Robots
-from phasefleet.fleet.checks import nominal_robots
-from phasefleet.fleet.fleet import Fleet, Group
+from phasefleet.fleet.fleet import Fleet
 from phasefleet.fleet.starts import Starts, own_start
-from phasefleet.graph.spectrum import SMALL_SIZE, leading_groups
+from phasefleet.graph.spectrum import SMALL_SIZE, leading_groups, patternless
 from phasefleet.theory import laplacian
 from phasefleet.theory.network import adjacency, row
 
@@ -52,12 +51,11 @@ class Outlook:
     def __init__(self, fleet: Fleet) -> None:
         self.fleet, self.graph, self.stage = fleet, fleet.graph, fleet.stages[-1]
         self.seconds = self.stage.clock.ticks * fleet.period
-        self.is_fixed = fleet.hearing_range == math.inf
         self.spans_second_half = 2 * self.stage.clock.first <= fleet.ticks
 
     @cached_property
     def robots(self) -> Robots:
-        return nominal_robots(self.fleet, self.graph, Group(self.stage.policy, 0, self.fleet.size, False))
+        return self.fleet.nominal_robots(self.graph)
 
     @cached_property
     def start(self) -> Starts:
@@ -76,12 +74,8 @@ class Outlook:
         return bool(differs.mean() <= EXCEPTIONS)
 
     @cached_property
-    def has_radii(self) -> bool:
-        return self.fleet.roster.any(lambda robot: robot.make.radius)
-
-    @cached_property
     def leading_groups(self) -> int:
-        return leading_groups(self.graph) if self.is_fixed else 1
+        return leading_groups(self.graph) if self.fleet.has_fixed_graph else 1
 
     @property
     def is_split(self) -> bool:
@@ -90,7 +84,12 @@ class Outlook:
     @property
     def communicates(self) -> bool:
         """Whether a fixed graph carries messages through the whole fleet."""
-        return self.is_fixed and self.fleet.size > 1 and not self.is_split and self.fleet.radio.loss < 1
+        return (
+            self.fleet.has_fixed_graph
+            and self.fleet.size > 1
+            and not self.is_split
+            and self.fleet.radio.loss < 1
+        )
 
     @cached_property
     def is_mean_field(self) -> bool:
@@ -100,7 +99,7 @@ class Outlook:
             return self.communicates
         if np.median(np.diff(graph.starts)) < min(WELL_CONNECTED, graph.size - 1):
             return False
-        pattern = np.cos(np.arange(graph.size) ** 2.0)
+        pattern = patternless(graph.size)
         contrast = pattern.std()
         for _ in range(12):
             pattern = graph.heard(pattern) / self.robots.divisor

@@ -13,22 +13,27 @@ from phasefleet_ros.topics import Topics
 SOURCE_TYPES = {"pose_stamped": PoseStamped, "odometry": Odometry, "imu": Imu}
 
 
-class CommandTopic:
+class BaseTopics:
     def __init__(self, fleet: Fleet, index: int, backend: str, lockstep: bool = False) -> None:
         name, robot, topics = fleet.roster.names[index], fleet.roster[index], Topics(fleet.settings.namespace)
         # A simulation keeps to the robot's own namespace, whatever topics the real base has.
-        self.name = topics.under(name, robot.cmd_vel_topic if backend == "real" else "cmd_vel")
+        self.commands = topics.under(name, robot.cmd_vel_topic if backend == "real" else "cmd_vel")
         self.odometry = topics.under(name, robot.odom_topic if backend == "real" else "odom")
         self.stamped = lockstep or robot.command == "twist_stamped"
         self.type: Any = TwistStamped if self.stamped else Twist
-        self._write = cdr.Stamped(cdr.TWIST, topics.frame(name, "base_link"))
+        odom, base_link = topics.frame(name, "odom"), topics.frame(name, "base_link")
+        self._write_command = cdr.Stamped(cdr.TWIST, base_link)
+        self._write_odometry = cdr.odometry_writer(odom, base_link)
 
     def encode(self, stamp: int, speed: float, turn_rate: float) -> bytes:
-        return self._write(stamp, speed, turn_rate) if self.stamped else cdr.twist(speed, turn_rate)
+        return self._write_command(stamp, speed, turn_rate) if self.stamped else cdr.twist(speed, turn_rate)
 
     def decode(self, data: bytes) -> tuple[int, float, float] | None:
         """The stamp, speed and turn rate; None if they hold NaN."""
         return cdr.read_twist(data, self.stamped)
+
+    def encode_odometry(self, stamp: int, pose: cdr.Pose, speed: float, turn_rate: float) -> bytes:
+        return self._write_odometry(stamp, *cdr.planar(pose), speed, turn_rate)
 
 
 def tick_length(fleet: Fleet) -> int:

@@ -1,66 +1,35 @@
-"""What the supervisor shows to people: diagnostics, RViz markers and tf frames."""
+"""The fleet in RViz: markers and tf frames."""
 
 import cmath
 import colorsys
 import importlib.util
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Point, Quaternion, TransformStamped, Vector3
-from std_msgs.msg import ColorRGBA, Header
+from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from phasefleet.control.holds import Hold
-from phasefleet_ros.logic.messages import Phase, Shown, order_parameter
+from phasefleet_ros.logic.messages import Shown, order_parameter
 from phasefleet_ros.logic.overseer import Overseer
-from phasefleet_ros.logic.roll import ROUTINE, SKEW_WORTH_TELLING, Entry
+from phasefleet_ros.logic.roll import Entry
 from phasefleet_ros.nodes.runtime import Runtime
 from phasefleet_ros.topics import SHARED_FRAME
 
-DIAGNOSE_EVERY, DRAW_EVERY = 1.0, 0.1  # s
+DRAW_EVERY = 0.1  # s
 MOST_EDGES = 2000
 
 
-def diagnostic(name: str, level: bytes, message: str, values: Mapping[str, object]) -> DiagnosticStatus:
-    pairs = [
-        KeyValue(key=key, value=f"{value:.4g}" if isinstance(value, float) else str(value))
-        for key, value in values.items()
-    ]
-    return DiagnosticStatus(
-        level=level, name=f"phasefleet: {name}", message=message, hardware_id=name, values=pairs
-    )
-
-
-def header(runtime: Runtime, frame: str = SHARED_FRAME) -> Header:
-    return Header(stamp=runtime.bus.node.get_clock().now().to_msg(), frame_id=frame)
-
-
-class Display:
+class Markers:
     def __init__(self, runtime: Runtime, overseer: Overseer) -> None:
         self._runtime, self._overseer, self._fleet = runtime, overseer, runtime.fleet
-        self._diagnostics = runtime.bus.publisher("/diagnostics", DiagnosticArray, depth=10)
         self._markers = runtime.bus.publisher(runtime.topics.fleet("markers"), MarkerArray)
-        self._diagnosed = self._drawn = 0.0
+        self._drawn = 0.0
         self._tf = None
         if importlib.util.find_spec("tf2_msgs"):
             from tf2_msgs.msg import TFMessage
 
             self._tf = runtime.bus.publisher("/tf", TFMessage, depth=10)
-
-    def diagnose(self, now: float, at_once: bool) -> None:
-        if (
-            not (at_once or now - self._diagnosed >= DIAGNOSE_EVERY)
-            or not self._diagnostics.get_subscription_count()
-        ):
-            return
-        overseer, self._diagnosed = self._overseer, now
-        shown = overseer.roll.shown(now, math.inf)
-        level = DiagnosticStatus.WARN if overseer.phase == Phase.STOPPED else DiagnosticStatus.OK
-        values = {"time": overseer.tick * self._fleet.period, "order": abs(order_parameter(shown))}
-        statuses = [diagnostic("fleet", level, overseer.phase.name.lower(), values)]
-        statuses += map(_robot_diagnostic, overseer.roll.entries, shown)
-        self._diagnostics.publish(DiagnosticArray(header=header(self._runtime, ""), status=statuses))
 
     def draw(self, now: float) -> None:
         # Message objects are slow to build, so large fleets are drawn less often, and only for someone.
@@ -77,7 +46,7 @@ class Display:
             )
 
     def _picture(self, shown: list[Shown]) -> Iterator[Marker]:
-        fleet, stamp = self._fleet, header(self._runtime)
+        fleet, stamp = self._fleet, self._runtime.bus.header(SHARED_FRAME)
 
         def marker(
             group: str, number: int, shape: int, size: tuple[float, float, float], colour: ColorRGBA
@@ -100,11 +69,8 @@ class Display:
                 body = marker("robots", index, Marker.CYLINDER, (width, width, 0.04), colour)
                 arrow = marker("headings", index, Marker.ARROW, (1.5 * width, 0.02, 0.02), colour)
                 label = marker("names", index, Marker.TEXT_VIEW_FACING, (0.0, 0.0, 0.08), grey)
-                body.pose.position, arrow.pose.position, label.pose.position = (
-                    _point(place),
-                    _point(place, 0.04),
-                    _point(place, 0.2),
-                )
+                for part, height in ((body, 0.0), (arrow, 0.04), (label, 0.2)):
+                    part.pose.position = _point(place, height)
                 arrow.pose.orientation, label.text = _rotation(robot.heading), fleet.roster.names[index]
                 yield from (body, arrow, label)
         edges = marker("edges", 0, Marker.LINE_LIST, (0.005, 0.0, 0.0), grey)
@@ -115,14 +81,8 @@ class Display:
             if (b < a or fleet.graph.directed) and abs(places[a] - places[b]) <= fleet.hearing_range
         ]
         edges.points = [_point(end) for pair in pairs[:MOST_EDGES] for end in pair]
-        mean = order_parameter(shown)
-        order = marker(
-            "order",
-            0,
-            Marker.ARROW,
-            (max(abs(mean), 1e-3) / 2, 0.03, 0.03),
-            ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0),
-        )
+        mean, white = order_parameter(shown), ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)
+        order = marker("order", 0, Marker.ARROW, (max(abs(mean), 1e-3) / 2, 0.03, 0.03), white)
         order.pose.position, order.pose.orientation = _point(0j, 0.3), _rotation(cmath.phase(mean))
         yield from (edges, order)
 
@@ -136,31 +96,9 @@ def transforms(runtime: Runtime, entries: list[Entry]) -> Iterator[TransformStam
         links = [(SHARED_FRAME, odom, kept[:3]), (odom, base, kept[3:6])]
         has_own = runtime.backend == "real" and runtime.fleet.roster[index].type == "ros"
         for parent, child, (x, y, heading) in links[: 2 - has_own]:
-            link = TransformStamped(header=header(runtime, parent), child_frame_id=child)
+            link = TransformStamped(header=runtime.bus.header(parent), child_frame_id=child)
             link.transform.translation, link.transform.rotation = Vector3(x=x, y=y), _rotation(heading)
             yield link
-
-
-def _robot_diagnostic(entry: Entry, shown: Shown) -> DiagnosticStatus:
-    hold, skewed = Hold(int(shown.hold)), abs(entry.skew) > SKEW_WORTH_TELLING
-    level = (
-        DiagnosticStatus.ERROR
-        if hold not in ROUTINE
-        else DiagnosticStatus.WARN
-        if skewed
-        else DiagnosticStatus.OK
-    )
-    values = {
-        "heading": shown.heading,
-        "speed": shown.speed,
-        "neighbours heard": int(shown.heard),
-        "data age": shown.age,
-        "dropped messages": int(entry.status.dropped) if entry.status else 0,
-        "clock skew": entry.skew,
-    }
-    return diagnostic(
-        entry.name, level, hold.reason or ("its clock is skewed" if skewed else "driving"), values
-    )
 
 
 def _point(place: complex, height: float = 0.0) -> Point:

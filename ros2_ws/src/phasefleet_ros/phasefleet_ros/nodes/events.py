@@ -1,0 +1,34 @@
+"""Telling the operator and the recorder what has happened."""
+
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from std_msgs.msg import String
+
+from phasefleet_ros.nodes.runtime import Runtime
+from phasefleet_ros.topics import EVENTS_KEPT
+
+
+class Announcer:
+    """Make it before the node's loop begins, since a new publisher can wait for discovery."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._publisher = runtime.bus.publisher(
+            runtime.topics.fleet("events"), String, EVENTS_KEPT, kept=True
+        )
+        # rclpy's logger inspects the stack and waits for its output, which could stall a heartbeat.
+        self._scribe = ThreadPoolExecutor(1)
+
+    def publish(self, event: dict[str, object]) -> None:
+        self._publisher.publish(String(data=json.dumps(event)))
+        self._scribe.submit(self._log, str(event["detail"]))
+
+    def announce(self, event: str, detail: str) -> None:
+        """At the fleet time that this node has from the supervisor."""
+        seconds = self._runtime.uplink.tick(time.monotonic()) / self._runtime.fleet.settings.rate
+        self.publish({"time": seconds, "event": event, "detail": detail})
+
+    def _log(self, detail: str) -> None:
+        self._runtime.log.info(detail)
