@@ -40,7 +40,8 @@ for command in (
     reproduce.reproduce,
     init.schema,
 ):
-    app.command()(command)
+    # Click would cut a long first sentence short in the list of commands.
+    app.command(short_help=(command.__doc__ or "").partition(". ")[0].rstrip(".") + ".")(command)
 
 
 def _print_version(asked: bool) -> None:

@@ -70,4 +70,6 @@ def print_summary(summary: dict[str, Any]) -> None:
     picture = Path(summary["folder"], PICTURE)
     facts = {fact_name(key): summary[key] for key in FACTS}
     places = {"results": summary["folder"], "picture": picture if picture.exists() else None}
-    print_facts({"outcome": f"{summary['outcome']} ({meaning(summary)})"} | facts | places)
+    fell_short = summary["outcome"] not in ("reached", "stopped")
+    advice = {"advice": "`phasefleet check` says what theory would change" if fell_short else None}
+    print_facts({"outcome": f"{summary['outcome']} ({meaning(summary)})"} | facts | places | advice)

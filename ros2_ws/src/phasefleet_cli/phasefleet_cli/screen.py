@@ -19,6 +19,8 @@ from phasefleet.control.holds import Hold
 from phasefleet.fleet.fleet import Fleet
 from phasefleet_cli.output import LOG_EVERY
 from phasefleet_ros.logic.messages import Phase, Shown, order_parameter
+from phasefleet_ros.logic.overseer import listed
+from phasefleet_ros.logic.roll import ROUTINE
 
 REDRAW_EVERY = 0.25  # s
 KEYS = {b" ": "stop", b"\n": "resume", b"\r": "resume"}
@@ -69,7 +71,9 @@ class Screen:
         if self._live:
             self._live.update(self._table(title, robots), refresh=True)
         else:
-            self.say(title)
+            holds = zip(self._fleet.roster.names, (Hold(int(robot.hold)) for robot in robots), strict=False)
+            held = {name: hold.reason for name, hold in holds if hold not in ROUTINE}
+            self.say(f"{title}; held: {listed(held)}" if held else title)
 
     def _table(self, title: str, robots: list[Shown]) -> Table:
         table = Table(

@@ -36,7 +36,8 @@ TEXT_FORMATS = (
 UNREAD = {
     (".xlsx", ".xls", ".ods", ".numbers"): "save the sheet as CSV",
     (".zip", ".tar", ".tgz", ".bz2", ".xz", ".7z"): "unpack it first",
-    (".json", ".yaml", ".yml", ".pkl", ".pickle", ".gpickle", ".g6", ".metis"): "save it as GraphML or CSV",
+    (".yaml", ".yml"): "save it as GraphML or CSV, or use `phasefleet check` on a fleet file",
+    (".json", ".pkl", ".pickle", ".gpickle", ".g6", ".metis"): "save it as GraphML or CSV",
 }
 
 

@@ -27,10 +27,11 @@ def open_folders(paths: Sequence[PathLike]) -> Folders:
     for path in paths:
         if not (Path(path, MANIFEST).is_file() or Path(path, RUN_MANIFEST).is_file()):
             lack = (
-                f"it has neither {RUN_MANIFEST} nor {MANIFEST}"
-                if Path(path).is_dir()
+                "it is a file; give the folder of the results"
+                if Path(path).exists()
                 else "there is no such folder"
             )
+            lack = f"it has neither {RUN_MANIFEST} nor {MANIFEST}" if Path(path).is_dir() else lack
             raise InputError(f"{path} holds no run or sweep: {lack}")
     sweeps = [path for path in paths if Path(path, MANIFEST).is_file()]
     if len(sweeps) > 1 or not paths:
