@@ -76,7 +76,7 @@ def test_a_mistake_exits_2_before_anything_starts(command, write, tmp_path, text
 
 ALIAS_BOMB = "k0: &k0 [1, 1]\n" + "".join(f"k{n + 1}: &k{n + 1} [{f'*k{n}, ' * 9}]\n" for n in range(15))
 UNREADABLE = {
-    "empty": ("", "line 1: expected settings"),
+    "empty": ("", "line 1: the file holds no settings"),
     "tab": ("robots: 3\n\tseed: 1", "line 2.*indent with spaces"),
     "markdown": ("```yaml\nrobots: 3\n```", "line 1.*remove the ```"),
     "no space": ("robots: 3\nseed:1\n", "space after the colon"),

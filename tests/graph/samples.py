@@ -174,6 +174,8 @@ BAD = [
     ("g.csv", "0,1,0,1\n1,0,x,0\n0,1,0,1\n1,0,1,0\n", 2, "`x`"),
     ("g.csv", ",a,b,c\na,0,1,0\nb,1,0,1\n", 3, "cut short"),
     ("g.csv", ",a,b,c\na,0,1,0\nb,1,0,1\nd,0,1,0\n", 4, "`d` has no column"),
+    ("g.csv", ",a,b,c,Note\na,0,1,0,ok\nb,1,0,1,ok\nc,0,1,0,ok\n", 4, "the column `Note` has no row"),
+    ("g.csv", "c,b,a,\n0,1,0,a\n1,0,1,b\n0,1,0,c\n", 2, "names are in the last column"),
     ("g.csv", ",a,b,a\na,0,1,0\nb,1,0,1\na,0,1,0\n", 1, "twice"),
     ("g.csv", "0,1,2,3\n1,0,1,0\n2,1,0,1\n3,0,1,0\n", 1, "nodes or weights"),
     ("g.csv", "target,weight\nbo,1.5\ncy,2\n", 2, "holds weights"),

@@ -39,6 +39,10 @@ def read_document(path: Path) -> Document:
         raise InputError(f"{path}, line {line}: this is not UTF-8 text; save the file as UTF-8") from None
     reader = Reader(str(path))
     data = reader.read(text)
+    if data is None:
+        raise InputError(
+            f"{path}, line 1: the file holds no settings; `phasefleet init` writes one to start from"
+        )
     if not isinstance(data, dict):
         raise InputError(
             f"{path}, line 1: expected settings such as `robots: 6`, one to a line, with a space after the colon"

@@ -16,6 +16,7 @@ MEND = "begin the file with a line `source target weight` for edges, or `# matri
 def find_matrix(table: Table, preface: Preface, weights: bool) -> Listing | None:
     """None when the table should be read as an edge list."""
     notes: list[str] = []
+    _refuse_names_on_the_right(table)
     is_declared = preface.search(r"^\W*(adjacency )?matrix\W*$") is not None
     for top in range(min(len(table) - 1, MOST_TITLES + 1)):
         if _has_both_labels(table[top:], is_declared):
@@ -43,6 +44,13 @@ def find_matrix(table: Table, preface: Preface, weights: bool) -> Listing | None
         _check_unique(labels, table[first - has_header :], by_row=has_row_labels)
         notes.append(f"Node names come from the first {'column' if has_row_labels else 'row'}.")
     return _listing(body, size, labels, preface, weights, notes)
+
+
+def _refuse_names_on_the_right(table: Table) -> None:
+    names, body = table.row(0), table[1:]
+    is_square = len(names) == len(body) > 1 and not any(map(is_number, names))
+    if is_square and sorted(body.block([len(names)]).to_pylist()) == sorted(names):
+        raise body.error(0, "the rows' names are in the last column; move them to the first")
 
 
 def _is_values(table: Table, index: int) -> bool:
@@ -115,6 +123,11 @@ def _with_both_labels(table: Table, preface: Preface, weights: bool, notes: list
         raise body.error(index, f"the row {quoted(rows[index])} has no column; both must name the same nodes")
     if len(set(order)) < len(order):
         raise body.error(0, "two rows have the same name but for letter case")
+    if rowless := sorted(set(range(len(names))) - set(order)):
+        mend = "remove it if it is no node, or is the file cut short?"
+        raise body.error(
+            -1, f"a matrix is square, but the column {quoted(names[rowless[0]])} has no row; {mend}"
+        )
     notes.append("Node names come from the first row and column.")
     if order != sorted(order):
         notes.append("Rows are in another order than columns, and were matched by name.")
