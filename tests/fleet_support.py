@@ -106,7 +106,7 @@ class Run:
         for root in (root for root in roots if root.poll() is None):
             with suppress(psutil.NoSuchProcess):
                 self._seen |= {psutil.Process(root.pid), *psutil.Process(root.pid).children(recursive=True)}
-        return [process for process in self._seen if _is_alive(process)]
+        return [process for process in self._seen if is_alive(process)]
 
     def nodes(self, node, robot=None):
         wanted = {"phasefleet_ros", node, *([f'robot:="{robot}"'] if robot else [])}
@@ -143,7 +143,7 @@ class Run:
         self.process.stdout.close()
 
 
-def _is_alive(process):
+def is_alive(process):
     with suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False

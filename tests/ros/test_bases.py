@@ -3,14 +3,16 @@
 import cmath
 import json
 import math
+import signal
 import subprocess
 import time
 
+import psutil
 import pytest
 from geometry_msgs.msg import PoseStamped, Twist
 from rclpy.qos import qos_profile_sensor_data
 
-from fleet_support import SLACK, Base, facing, order, phasefleet, until
+from fleet_support import COMMAND, SLACK, Base, facing, is_alive, order, phasefleet, until
 
 REAL = ("--backend", "real")
 ADA, BO = {"position": [-1, 0], "heading": 0.3}, {"position": [1, 0], "heading": 2.4}
@@ -154,3 +156,18 @@ def test_calibrate_measures_a_base_that_turns_too_far(client, tmp_path):
     done = phasefleet("calibrate", tmp_path / "fleet.yaml", "ada", "--go", "--seconds", 1.5, "--json")
     assert json.loads(done.stdout)["turn_scale"] == pytest.approx(1.12, abs=0.03)
     assert ada.command == (0, 0)
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_base_stops_when_its_calibration_is_killed_or_frozen(client, tmp_path, number):
+    ada = Base(client, "ada", **ADA)
+    (tmp_path / "fleet.yaml").write_text(json.dumps({"robots": {"ada": {"type": "ros"}}}))
+    with subprocess.Popen([*COMMAND, "calibrate", tmp_path / "fleet.yaml", "ada", "--go"]) as calibration:
+        try:
+            ada.motion.wait_until(True, samples=20)
+            helpers = psutil.Process(calibration.pid).children()
+            calibration.send_signal(number)
+            assert ada.motion.time_to_stop(time.monotonic()) < 0.5 + SLACK
+        finally:
+            calibration.kill()
+    until(lambda: not any(map(is_alive, helpers)))

@@ -4,6 +4,7 @@ import math
 import os
 import pty
 import select
+import signal
 import subprocess
 import sys
 
@@ -134,8 +135,11 @@ def test_the_terminal_shows_the_fleet_and_its_keys_stop_resume_and_end_it(start,
     os.write(terminal, b"\n")
     until(lambda: shows(b"runs again"))
     motion.wait_until(True)
+    run.process.send_signal(signal.SIGTSTP)
+    until(lambda: shows(b"") and screen.count(b"the operator stopped it") == 2)
+    motion.wait_until(False)
     run.processes()
-    run.process.send_signal(2)
+    run.process.send_signal(signal.SIGINT)
     until(lambda: shows(b"Traceback") or run.process.poll() is not None)
     assert run.finish(130)["outcome"] == "stopped"
     assert not shows(b"Traceback")

@@ -3,6 +3,7 @@
 import math
 import os
 import select
+import signal
 import sys
 import termios
 import time
@@ -30,11 +31,14 @@ class Screen:
     def __init__(self, fleet: Fleet) -> None:
         self._fleet, self._console, self._stack = fleet, Console(stderr=True), ExitStack()
         self._live: Live | None = None
+        self._suspended = False
         self._shown_at = time.monotonic()
         self._input = sys.stdin.fileno() if sys.stdin and not sys.stdin.closed else None
         self._typed = self._input is not None and os.isatty(self._input)
 
     def __enter__(self) -> Self:
+        # Suspending the console would leave the robots driving with nobody at the keys.
+        self._stack.callback(signal.signal, signal.SIGTSTP, signal.signal(signal.SIGTSTP, self._ask_to_stop))
         if self._typed and not _in_foreground():
             self._input = None  # a background job that touched the terminal would be frozen
         elif self._typed:
@@ -49,12 +53,18 @@ class Screen:
         with suppress(OSError):  # the terminal may have gone
             self._stack.close()
 
+    def _ask_to_stop(self, *_: object) -> None:
+        self._suspended = True
+
     def say(self, text: str) -> None:
         with suppress(OSError):
             self._console.print(Text(text), soft_wrap=True)
 
     def keys(self, phase: Phase) -> list[str]:
         """What the operator has asked for. Piped input is read only as the answer to being ready."""
+        if self._suspended:
+            self._suspended = False
+            return ["stop"]
         if self._input is None or not (self._typed or phase == Phase.READY):
             return []
         pressed = os.read(self._input, 1) if select.select([self._input], [], [], 0)[0] else None

@@ -1,15 +1,20 @@
-"""Reaching a robot without the nodes: its port, real or emulated, and the ROS network."""
+"""Reaching a robot outside a run: its port, real or emulated, or its watchdog and the ROS network."""
 
 import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from phasefleet.fleet.fleet import Fleet
+from phasefleet.fleet.load import load
 from phasefleet.fleet.robot import Robot
 from phasefleet_firmware_sim.emulator import Emulator, serve
 from phasefleet_ros import network
+from phasefleet_ros.plan import make_plan
+from phasefleet_ros.runner import Runner
 
 if TYPE_CHECKING:
     from phasefleet_ros.nodes.bus import Bus
@@ -35,6 +40,21 @@ def serial_port(robot: Robot, backend: str) -> Iterator[tuple[str, int | None, E
         finally:
             done.set()
             thread.join()
+
+
+@contextmanager
+def watchdog(fleet: Fleet, index: int) -> Iterator[None]:
+    """A `ros` base may obey its last command for ever, so it gets the watchdog that it has in a fleet."""
+    name, robot = fleet.roster.names[index], fleet.roster[index]
+    # Where the robot stands need not be known yet, and is nothing to a watchdog.
+    settings = robot.model_dump(include={"type", "command", "cmd_vel_topic", "odom_topic"})
+    settings |= {"host": "here", "position": [0, 0], "heading": 0}
+    alone = load({"arena": "none", "namespace": fleet.settings.namespace, "robots": {name: settings}})
+    with tempfile.TemporaryDirectory() as folder:
+        plan = make_plan(alone, "real", folder, host="here")
+        watching = [process for process in plan.processes if process.node == "watchdog"]
+        with Runner(replace(plan, processes=watching), lambda line: None):
+            yield
 
 
 def open_bus(name: str) -> "Bus":

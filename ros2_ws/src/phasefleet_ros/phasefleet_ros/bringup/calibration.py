@@ -13,14 +13,16 @@ from phasefleet.control.elementary import TAU, wrap
 from phasefleet.errors import RunError
 from phasefleet.fleet.fleet import Fleet
 from phasefleet_hardware.driver import CONNECT_TIMEOUT, Driver
-from phasefleet_ros.bringup.access import open_bus, serial_port
+from phasefleet_ros.bringup.access import open_bus, serial_port, watchdog
 from phasefleet_ros.logic import cdr
+from phasefleet_ros.logic.messages import Base, head
 from phasefleet_ros.topics import Topics
 
 PERIOD = 0.05  # s
 SETTLE = 1.0  # s after each change of command, left out of the fit
 SHARES = (0.5, -0.5, 1.0, -1.0)  # of the calibration's turn rate
 FASTEST = 1.0  # rad/s
+BASE_PATIENCE = 10.0  # s for a base and its watchdog to be found
 
 # The newest heading, or None if nothing new has come.
 Compass = Callable[[], float | None]
@@ -52,6 +54,7 @@ def rig_for(fleet: Fleet, backend: str, index: int) -> Iterator[Rig]:
             if emulator:
                 compass, reference = lambda: emulator.heading, "the emulator's true heading"
         else:
+            stack.enter_context(watchdog(fleet, index))
             (turn, compass), reference = _ros_base(bus, fleet, index), "odometry"
         if bus and robot.pose:
             reference = Topics(fleet.settings.namespace).under(name, robot.pose.topic)
@@ -80,14 +83,23 @@ def _ros_base(bus: Any, fleet: Fleet, index: int) -> tuple[Callable[[float], Non
     from phasefleet_ros.nodes.base_topics import BaseTopics
     from phasefleet_ros.nodes.presence import base_problem
 
-    topic, deadline = BaseTopics(fleet, index, "real"), time.monotonic() + CONNECT_TIMEOUT
-    send = bus.sender(topic.commands, topic.type)
-    while problem := base_problem(bus.node, topic):
+    name, base = fleet.roster.names[index], BaseTopics(fleet, index, "real")
+    send = bus.sender(base.commands, base.type)
+    beacons = bus.subscribe(Topics(fleet.settings.namespace).under(name, "base"))
+
+    def problem() -> str:
+        beacon = head(Base, beacons.numbers())
+        return base_problem(bus.node, base) or (
+            "" if beacon and beacon.ready else "its watchdog did not start"
+        )
+
+    deadline = time.monotonic() + BASE_PATIENCE
+    while found := problem():
         if time.monotonic() > deadline:
-            raise RunError(f"{fleet.roster.names[index]}: {problem}")
+            raise RunError(f"{name}: {found}")
         time.sleep(PERIOD)
-    return lambda rate: send(topic.encode(time.time_ns(), 0.0, rate)), _listener(
-        bus, topic.odometry, "odometry"
+    return lambda rate: send(base.encode(time.time_ns(), 0.0, rate)), _listener(
+        bus, base.odometry, "odometry"
     )
 
 
