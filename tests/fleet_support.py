@@ -158,11 +158,11 @@ def _command_of(process):
 class Client:
     """A node written the way the tutorials write one, which shares no code with the product's."""
 
-    def __init__(self):
+    def __init__(self, namespace=None):
         self._context = rclpy.Context()
         arguments = ["--ros-args", "--disable-external-lib-logs"]
         rclpy.init(args=arguments, context=self._context, signal_handler_options=SignalHandlerOptions.NO)
-        self.node = rclpy.create_node("client", context=self._context)
+        self.node = rclpy.create_node("client", namespace=namespace, context=self._context)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._closing = False

@@ -7,6 +7,7 @@ import select
 import signal
 import subprocess
 import sys
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -19,7 +20,7 @@ from rosbags.highlevel import AnyReader
 from std_msgs.msg import Float64MultiArray
 from visualization_msgs.msg import MarkerArray
 
-from fleet_support import TRIO, Motion, phasefleet, until, yaw
+from fleet_support import TRIO, Base, Client, Motion, phasefleet, until, yaw
 
 ROS = ("--backend", "ros")
 
@@ -210,3 +211,12 @@ def test_a_simulation_refuses_to_start_beside_a_real_base_and_sends_it_nothing(s
     assert "may be a real base named bo" in run.log
     assert not commands
     assert not any(run.out.iterdir())
+
+
+def test_a_simulation_stops_when_a_real_base_of_the_same_name_is_switched_on(start):
+    run = start(TRIO | {"processes": 1}, *ROS)
+    run.wait_for("the fleet runs")
+    with closing(Client("/bo")) as own_node:
+        base = Base(own_node, "bo", [0, 0], 0)
+        run.wait_for("stopped until it is resumed: /bo/client already uses /bo/cmd_vel")
+        base.motion.wait_until(False, samples=30)

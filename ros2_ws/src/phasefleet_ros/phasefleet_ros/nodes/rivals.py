@@ -1,4 +1,6 @@
-"""Refusing to start beside another fleet, or beside a real base that answers to a simulated robot's name."""
+"""Looking out for another fleet, and for a real base that answers to a simulated robot's name."""
+
+from typing import Any
 
 from phasefleet.errors import RunError
 from phasefleet_ros.nodes.runtime import Runtime
@@ -15,16 +17,24 @@ def check_names_are_free(runtime: Runtime) -> None:
     if runtime.backend == "real":
         return
     for name in runtime.fleet.roster.names:
-        odometry, commands = topics.under(name, "odom"), topics.under(name, "cmd_vel")
-        rivals = [(odometry, found) for found in node.get_publishers_info_by_topic(odometry)]
-        # Anyone may watch the commands, but a node in the robot's own namespace is taken to obey them.
-        listeners = node.get_subscriptions_info_by_topic(commands)
-        rivals += [(commands, found) for found in listeners if found.node_namespace == topics.under(name)]
-        for topic, found in rivals:
-            if found.node_name not in (*OUR_NODES, UNNAMED):
-                owner = f"{found.node_namespace.rstrip('/')}/{found.node_name}"
-                raise RunError(
-                    f"{owner} already uses {topic}, so it may be a real base named {name}; {ADVICE}"
-                )
-        if sum(topic == odometry for topic, _ in rivals) > 1:
+        odometry = topics.under(name, "odom")
+        publishers = node.get_publishers_info_by_topic(odometry)
+        if rival := _stranger(publishers, odometry, name) or obeying_base(runtime, name):
+            raise RunError(rival)
+        if len(publishers) > 1:
             raise RunError(f"two nodes publish {odometry}, so one may be a real base named {name}; {ADVICE}")
+
+
+def obeying_base(runtime: Runtime, name: str) -> str:
+    """Anyone may watch a robot's commands, but a node in its own namespace is taken to obey them."""
+    namespace, commands = runtime.topics.under(name), runtime.topics.under(name, "cmd_vel")
+    listeners = runtime.bus.node.get_subscriptions_info_by_topic(commands)
+    return _stranger([found for found in listeners if found.node_namespace == namespace], commands, name)
+
+
+def _stranger(endpoints: list[Any], topic: str, name: str) -> str:
+    for found in endpoints:
+        if found.node_name not in (*OUR_NODES, UNNAMED):
+            owner = f"{found.node_namespace.rstrip('/')}/{found.node_name}"
+            return f"{owner} already uses {topic}, so it may be a real base named {name}; {ADVICE}"
+    return ""

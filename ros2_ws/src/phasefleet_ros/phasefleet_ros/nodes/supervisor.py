@@ -1,5 +1,6 @@
 """The supervisor: the heartbeat, the stop and resume services, and the fleet's one tunable parameter."""
 
+import itertools
 import threading
 import time
 from typing import Any
@@ -17,10 +18,11 @@ from phasefleet_ros.network import claim_fleet
 from phasefleet_ros.nodes.diagnostics import FleetDiagnostics
 from phasefleet_ros.nodes.events import Announcer
 from phasefleet_ros.nodes.markers import Markers
-from phasefleet_ros.nodes.rivals import check_names_are_free
+from phasefleet_ros.nodes.rivals import check_names_are_free, obeying_base
 from phasefleet_ros.nodes.runtime import Runtime
 from phasefleet_ros.topics import FRAMES_KEPT
 
+WATCHED_AT_ONCE = 16  # robots, so that looking for bases never delays a heartbeat
 # All in seconds.
 LOOK_AROUND = 3.3  # for other fleets and real bases, before the first heartbeat; DDS announces them every 3 s
 LOOK_AGAIN = 1.0
@@ -50,7 +52,7 @@ class Supervisor:
         self._markers, self._events = Markers(runtime, self._overseer), Announcer(runtime)
         self._diagnostics = FleetDiagnostics(bus, self._overseer)
         self._slow_due = self._beat_at = 0.0
-        self._checked = False
+        self._checked, self._watched = False, itertools.cycle(fleet.roster.names)
         bus.node.create_service(Trigger, topics.fleet("stop"), self._stop)
         bus.node.create_service(Trigger, topics.fleet("resume"), self._resume)
         description = (
@@ -127,12 +129,20 @@ class Supervisor:
         if may_look and now - self._looked > (LOOK_AGAIN if self._checked else LOOK_AROUND):
             check_names_are_free(self._runtime)
             self._checked, self._looked = True, now
+        if overseer.phase == Phase.RUNNING and self._runtime.backend != "real":
+            self._watch_for_bases()
         if overseer.phase not in (Phase.RUNNING, Phase.DONE):
             self._frames.publish(cdr.numbers(overseer.frame(now)))
         self._diagnostics.publish(now, bool(overseer.events))
         if self._checked:
             self._send_ledger(cdr.numbers(overseer.ledger()))
             self._tell()  # not sooner, since an event may invite a resume that would be refused
+
+    def _watch_for_bases(self) -> None:
+        """One may be switched on while a simulation runs."""
+        for name in itertools.islice(self._watched, min(self._runtime.fleet.size, WATCHED_AT_ONCE)):
+            if rival := obeying_base(self._runtime, name):
+                self._overseer.stop(rival)
 
     def _tell(self) -> None:
         while self._overseer.events:
