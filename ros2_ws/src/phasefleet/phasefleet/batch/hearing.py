@@ -1,4 +1,4 @@
-"""Steps that carry what robots say to those who hear it.
+"""Steps that carry what robots say to those who hear it, on a fixed graph and a radio that loses nothing.
 
 `said` is [slot, channel, place], a ring of the last few ticks. `advance` is [age, channel], e^{i·m·omega0·age}.
 """
@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from phasefleet.arrays import Complexes, Floats, Ints, Numbers
-from phasefleet.batch.grid import Grid, first_near, next_near
 from phasefleet.batch.machine import add_complex
-from phasefleet.batch.tile import LANES, OLDEST, ROBOT, SEEN_X, SEEN_Y, WEIGHT, Tile, address_of, whole
+from phasefleet.batch.tile import LANES, OLDEST, WEIGHT, Tile
 from phasefleet.batch.vector import U, total
-from phasefleet.control.elementary import dot, scaled
-from phasefleet.control.radio import LOST, Radio, newest_arrived
+from phasefleet.control.elementary import scaled
+from phasefleet.control.radio import Radio
 
 
 class Links(NamedTuple):
@@ -122,53 +121,3 @@ def allow_for_delay(tile: Tile, air: Air) -> None:
     for lane in range(tile.lanes):
         tile.scratch[WEIGHT, lane] *= live
         tile.scratch[OLDEST, lane] = sent if tile.scratch[WEIGHT, lane] > 0 else tile.tick
-
-
-def hear_nothing(tile: Tile, air: Air) -> None:
-    """Before the steps below, which add one message at a time."""
-    for lane in range(tile.lanes):
-        tile.scratch[WEIGHT, lane], tile.scratch[OLDEST, lane] = 0.0, tile.tick
-        for channel in range(air.said.shape[1]):
-            tile.channels[channel, lane] = 0j
-
-
-def last_sent(tile: Tile, air: Air, lane: int, source: int) -> int:
-    if source == tile.place + lane:
-        return LOST
-    sender = source - (tile.place + lane) + whole(tile.rows[ROBOT, lane])
-    return newest_arrived(air.radio, address_of(tile.rows, lane, air.seed), sender, air.first, tile.tick)
-
-
-def add_message(tile: Tile, air: Air, lane: int, source: int, sent: int, weight: float) -> None:
-    tile.scratch[WEIGHT, lane] += weight
-    tile.scratch[OLDEST, lane] = min(tile.scratch[OLDEST, lane], sent)
-    for channel in range(air.said.shape[1]):
-        said = air.said[slot(air.said, sent), channel, source]
-        tile.channels[channel, lane] += scaled(said * air.advance[tile.tick - sent, channel], weight)
-
-
-def hear_lossily(tile: Tile, air: Air, links: Links) -> None:
-    """Without links the graph is complete."""
-    listed = len(links.starts) > 0
-    for lane in range(tile.lanes):
-        place = tile.place + lane
-        base = place - whole(tile.rows[ROBOT, lane])
-        first, stop = (links.starts[place], links.starts[place + 1]) if listed else (base, base + air.size)
-        for link in range(first, stop):
-            source: Numbers = np.int64(links.sources[link]) if listed else link
-            sent = last_sent(tile, air, lane, source)
-            if sent != LOST:
-                add_message(tile, air, lane, source, sent, links.weights[link] if len(links.weights) else 1.0)
-
-
-def hear_nearby(tile: Tile, air: Air, grid: Grid, reported: Complexes, hearing_range: float) -> None:
-    for lane in range(tile.lanes):
-        here = complex(tile.rows[SEEN_X, lane], tile.rows[SEEN_Y, lane])
-        search, source = first_near(tile, grid, lane)
-        while source >= 0:
-            sent = last_sent(tile, air, lane, source)
-            if sent != LOST:
-                offset = reported[slot(reported, sent), source] - here
-                if dot(offset, offset) <= hearing_range * hearing_range:
-                    add_message(tile, air, lane, source, sent, 1.0)
-            search, source = next_near(grid, search, source)

@@ -24,7 +24,8 @@ X, Y, SEEN_X, SEEN_Y, SPEED, NOMINAL, MOTOR_SPEED, MOTOR_TURN, LAG_LEFT, LAG_MEA
 DRIVEN, CLOSEST, GAP, CELL_SCALE, MEMORY = range(23, 28)
 
 # Rows of the scratch space, which each thread reuses from tile to tile. The channels follow them.
-WEIGHT, OLDEST, MY_TURN, SCRATCH_ROWS = range(4)
+WEIGHT, OLDEST, MY_TURN, QUEUE = range(4)
+SCRATCH_ROWS = QUEUE + 9  # see messages.py
 
 # A call: one step on some lanes of one tile.
 FUNCTION, ARGUMENTS, PHASE, ADDRESS, FIRST, COUNT, PLACE, SEGMENT, CALL_SIZE = range(9)

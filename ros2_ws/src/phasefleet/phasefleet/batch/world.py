@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from phasefleet.arrays import Complexes, Floats, Ints
-from phasefleet.batch import deciding, grid, guarding, hearing, leaping, moving, tile
+from phasefleet.batch import deciding, grid, guarding, hearing, leaping, messages, moving, tile
 from phasefleet.batch.compiler import bind
 from phasefleet.batch.engine import DECIDE, JOIN, LEAP, LOOK, MOVE, SENSE, SPEAK, Step
 from phasefleet.control.turns import Turns
@@ -118,13 +118,13 @@ class World:
     def _hearing(self) -> Iterator[Step]:
         fleet, air = self.fleet, self.air
         if not fleet.has_fixed_graph:
-            yield Step(DECIDE, bind(hearing.hear_nothing, air))
+            yield Step(DECIDE, bind(messages.hear_nothing, air))
             yield Step(
-                DECIDE, bind(hearing.hear_nearby, air, self._grid, self._reported, fleet.hearing_range)
+                DECIDE, bind(messages.hear_nearby, air, self._grid, self._reported, fleet.hearing_range)
             )
         elif not fleet.radio.steady:
-            yield Step(DECIDE, bind(hearing.hear_nothing, air))
-            yield Step(DECIDE, bind(hearing.hear_lossily, air, self.links))
+            yield Step(DECIDE, bind(messages.hear_nothing, air))
+            yield Step(DECIDE, bind(messages.hear_lossily, air, self.links))
         else:
             if self.graphs[0].complete:
                 yield Step(DECIDE, bind(hearing.hear_everyone, air, self._sums))

@@ -42,16 +42,6 @@ def arrival(radio: Radio, listener: Address, sender: int, sent: int) -> int:
     return LOST if ticks == LOST else sent + ticks
 
 
-def newest_arrived(radio: Radio, listener: Address, sender: int, first: int, tick: int) -> int:
-    """Of messages sent at every tick from `first` on, the newest that has arrived; LOST if it has expired."""
-    oldest = max(first, tick - radio.delay - radio.jitter - radio.expiry)
-    for sent in range(tick - radio.delay, oldest - 1, -1):
-        arrived = arrival(radio, listener, sender, sent)
-        if arrived != LOST and arrived <= tick:
-            return sent if tick - arrived <= radio.expiry else LOST
-    return LOST
-
-
 def to_supervisor(radio: Radio, sender: Address, sent: int) -> int:
     """A position report also waits a tick for the heartbeat that relays it."""
     ticks = transit(radio, sender, sent, RELAY)
