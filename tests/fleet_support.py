@@ -235,7 +235,7 @@ class Base:
         self._stepped, self._samples = time.monotonic(), []
         self.motion = Motion(lambda: list(self._samples))
         self._odometry = client.node.create_publisher(Odometry, f"/{name}/odom", qos_profile_sensor_data)
-        client.node.create_subscription(kind, f"/{name}/{commands}", self._obey, 10)
+        client.node.create_subscription(kind, f"/{name}/{commands}", self._obey, 1)
         client.node.create_timer(0.03, self._step)
 
     def _obey(self, message):

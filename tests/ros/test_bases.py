@@ -106,7 +106,15 @@ def test_motion_capture_places_a_robot_and_its_zeros_or_nan_stop_it(start, clien
         bo.motion.wait_until(False)
         mode[0] = "seen"
         bo.motion.wait_until(True)
-    assert abs(complex(*run.interrupt()["robots"]["bo"]["position"]) - bo.position) < 0.08
+    assert phasefleet("stop").returncode == 0
+    bo.motion.wait_until(False)
+    poses = client.listen("/bo/pose", PoseStamped)
+
+    def error():
+        place = poses[-1][1].pose.position
+        return abs(complex(place.x, place.y) - bo.position)
+
+    until(lambda: poses and error() < 1e-3, what=error)
 
 
 def test_an_absent_robot_is_named_after_a_bounded_wait_or_left_behind(start, client):
