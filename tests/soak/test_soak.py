@@ -108,7 +108,7 @@ def test_soak(start, client):
     floor.seconds_to_stop(ROBOTS, 0)
     run.nodes("supervisor")[0].terminate()
     summary = run.finish()
-    until(lambda: not run.processes(), 30)
+    until(lambda: not run.processes(), 30, lambda: [process.cmdline() for process in run.processes()])
 
     early, late = memory[len(memory) // 5], memory[-1]
     print(f"\n{faults.total()} faults in {MINUTES:g} minutes: {dict(faults)}")
@@ -118,6 +118,7 @@ def test_soak(start, client):
         "megabytes a fifth in, and at the end:",
         {role: (round(early[role]), round(late[role])) for role in late},
     )
+    print("nodes that hung as they closed:", run.hung_restarts())
     assert summary["min_gap"] > 0
     # Rest is judged 0.1 s late, and includes the coast after the motors are cut.
     assert max(map(max, stops.values())) < 0.8 + SLACK

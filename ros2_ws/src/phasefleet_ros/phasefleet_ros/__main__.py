@@ -14,6 +14,7 @@ from phasefleet_ros import network
 NODES = ("agent", "simulator", "supervisor", "recorder", "driver", "watchdog", "emulators")
 
 PR_SET_PDEATHSIG = 1
+CLOSING_SECONDS = 8
 
 
 def run_node(name: str, arguments: list[str]) -> None:
@@ -40,7 +41,11 @@ def run_node(name: str, arguments: list[str]) -> None:
             runtime = Runtime(bus, lambda: bool(signals))
             if (runtime.backend == "real") == is_open:
                 gc.freeze()  # so that no collection walks the imports in the middle of a tick
-                main(runtime)
+                try:
+                    main(runtime)
+                finally:
+                    # The work is done, and nothing else would end a node started by hand that hung as it closed.
+                    signal.alarm(CLOSING_SECONDS)
                 return
     except ParameterException as error:
         raise InputError(str(error.args[0])) from None
