@@ -10,6 +10,7 @@ from phasefleet import InputError
 from phasefleet.report import interventions
 from phasefleet.report.run_plots import overlay_plots, run_plots
 from phasefleet.results.folder import RunFolder
+from phasefleet.results.forecast import forecast
 
 
 def page_of(*folders):
@@ -32,7 +33,10 @@ def test_the_report_has_every_part_and_refers_to_nothing_outside(parked):
 
 def test_the_figures_show_the_runs_own_numbers(parked):
     run = RunFolder.open(parked)
-    plots = {plot.name: plot.figure.axes[0] for plot in run_plots(run.fleet, run.frames())}
+    plots = {
+        plot.name: plot.figure.axes[0]
+        for plot in run_plots(run.fleet, run.frames(), forecast(run.fleet).predicted)
+    }
     centres, gaps = (line.get_ydata() for line in plots["approach"].lines[:2])
     assert centres == pytest.approx(0.6)
     assert (gaps[0], gaps.min()) == pytest.approx((0.4 - 0.06, run.summary()["min_gap"]))

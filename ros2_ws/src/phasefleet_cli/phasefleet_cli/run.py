@@ -64,12 +64,11 @@ def run(
 
 
 def print_summary(summary: dict[str, Any]) -> None:
-    from phasefleet.report.verdict import FACTS, fact_name, meaning
+    from phasefleet.report.verdict import FACTS, fact_name, fell_short, meaning
     from phasefleet.results.folder import PICTURE
 
     picture = Path(summary["folder"], PICTURE)
     facts = {fact_name(key): summary[key] for key in FACTS}
     places = {"results": summary["folder"], "picture": picture if picture.exists() else None}
-    fell_short = summary["outcome"] not in ("reached", "stopped")
-    advice = {"advice": "`phasefleet check` says what theory would change" if fell_short else None}
+    advice = {"advice": "`phasefleet check` says what theory would change" if fell_short(summary) else None}
     print_facts({"outcome": f"{summary['outcome']} ({meaning(summary)})"} | facts | places | advice)

@@ -21,6 +21,7 @@ from phasefleet.batch.tile import (
     Tile,
     X,
     Y,
+    padded,
     whole,
 )
 from phasefleet.batch.vector import U
@@ -89,12 +90,10 @@ def _find_newest(tile: Tile, air: Air, queued: int) -> None:
     """Go back tick by tick, until each link has a message that has arrived. It is LOST if that has expired."""
     queue, radio = tile.scratch, air.radio
     sought: Numbers = queued
-    sent, oldest = (
-        tile.tick - radio.delay,
-        max(air.first, tile.tick - radio.delay - radio.jitter - radio.expiry),
-    )
+    sent = tile.tick - radio.delay
+    oldest = max(air.first, sent - radio.jitter - radio.expiry)
     while sought and sent >= oldest:
-        for index in range(sought + 7 & ~7):
+        for index in range(padded(sought)):
             listener = Address(air.seed, whole(queue[LINK_RUN, index]), whole(queue[LISTENER, index]))
             queue[ARRIVAL, index] = arrival(radio, listener, whole(queue[SENDER, index]), sent)
         left = U(0)

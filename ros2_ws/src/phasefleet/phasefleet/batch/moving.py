@@ -24,7 +24,7 @@ from phasefleet.batch.tile import (
     X,
     Y,
     address_of,
-    padded_lanes,
+    padded,
     whole,
 )
 from phasefleet.batch.vector import U
@@ -35,7 +35,7 @@ from phasefleet.plant.body import KICKS_PER_DRAW, Body, kick_draws, moved, senso
 
 def draw_kicks(tile: Tile, seed: int) -> None:
     """`plant.body.kicks` in two loops, each short enough for the processor to overlap its rounds."""
-    rows, lanes = tile.rows, 0 if tile.tick % KICKS_PER_DRAW else padded_lanes(tile)
+    rows, lanes = tile.rows, 0 if tile.tick % KICKS_PER_DRAW else padded(tile.lanes)
     for lane in range(lanes):
         drawn = kick_draws(address_of(rows, lane, seed), tile.tick)
         rows[KICKS, lane], rows[KICKS + 1, lane], rows[KICKS + 2, lane], rows[KICKS + 3, lane] = drawn
@@ -48,14 +48,14 @@ def draw_kicks(tile: Tile, seed: int) -> None:
 def turn(tile: Tile, noise: float, period: float) -> None:
     """All that `drive` does to a robot with neither body nor lag."""
     rows, kick = tile.rows, tile.rows[KICKS + tile.tick % KICKS_PER_DRAW]
-    for lane in range(padded_lanes(tile)):
+    for lane in range(padded(tile.lanes)):
         angle = turned(rows[TURN_RATE, lane], rows[BIAS, lane], noise, kick[lane], period)
         rows[HEADING, lane] = wrap(rows[HEADING, lane] + angle)
 
 
 def drive(tile: Tile, noise: float, period: float) -> None:
     rows, kick = tile.rows, tile.rows[KICKS + tile.tick % KICKS_PER_DRAW]
-    for lane in range(padded_lanes(tile)):
+    for lane in range(padded(tile.lanes)):
         position = complex(rows[X, lane], rows[Y, lane])
         body = moved(
             Body(rows[HEADING, lane], position, rows[MOTOR_SPEED, lane], rows[MOTOR_TURN, lane]),
@@ -75,7 +75,7 @@ def drive(tile: Tile, noise: float, period: float) -> None:
 
 def see_heading(tile: Tile) -> None:
     rows = tile.rows
-    for lane in range(padded_lanes(tile)):
+    for lane in range(padded(tile.lanes)):
         pointing = phasor(rows[HEADING, lane])
         rows[SEEN_HEADING, lane] = rows[HEADING, lane]
         rows[COSINE, lane], rows[SINE, lane] = pointing.real, pointing.imag

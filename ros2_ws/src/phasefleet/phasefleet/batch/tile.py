@@ -57,9 +57,9 @@ def open_tile(address: int, scratch: int, tick: int, sample: int) -> Tile:
     return Tile(rows, own_scratch, channels, call[COUNT], call[PLACE], call[SEGMENT], tick, sample)
 
 
-def padded_lanes(tile: Tile) -> int:
-    """For a step on every robot that touches only the tile: some idle lanes more cost less than a scalar tail."""
-    return tile.lanes + 7 & ~7
+def padded(lanes: int) -> int:
+    """For a loop that touches only the tile and its scratch: some idle lanes more cost less than a scalar tail."""
+    return lanes + 7 & ~7
 
 
 def whole(number: float) -> Numbers:

@@ -8,7 +8,7 @@ from phasefleet.report import interventions
 from phasefleet.report.page import Page
 from phasefleet.report.run_plots import overlay_plots, run_names, run_plots
 from phasefleet.report.scene import Scene
-from phasefleet.report.verdict import FACTS, fact_name, meaning
+from phasefleet.report.verdict import FACTS, fact_name, fell_short, meaning
 from phasefleet.results.folder import RunFolder
 from phasefleet.results.forecast import forecast
 from phasefleet.results.trace import SHOWN_ROBOTS
@@ -31,7 +31,7 @@ def run_page(run: RunFolder) -> Page:
         )
     theory = forecast(fleet)
     page.table(_facts(summary, theory.predicted))
-    for words in theory.advice * (summary["outcome"] not in ("reached", "stopped")) + theory.notes:
+    for words in theory.advice * fell_short(summary) + theory.notes:
         page.text(words)
     if frames is None or not len(frames):
         why = (
@@ -46,7 +46,7 @@ def run_page(run: RunFolder) -> Page:
         )
         if fleet.size > SHOWN_ROBOTS:
             page.text(f"The trace keeps the first {SHOWN_ROBOTS:,} robots; the order is of all.")
-        page.plots(run_plots(fleet, frames))
+        page.plots(run_plots(fleet, frames, theory.predicted))
         page.table(interventions.by_robot(fleet, frames))
     if events := run.events():
         page.heading("Events")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,7 +17,6 @@ from phasefleet.report.picture import DRAWN_FRAMES, DRAWN_ROBOTS, NAMED_ROBOTS, 
 from phasefleet.report.theory import theory_figure
 from phasefleet.results import measures
 from phasefleet.results.folder import RunFolder
-from phasefleet.results.forecast import forecast
 from phasefleet.results.trace import Frames
 
 MOST_DISTANCES = 50_000_000  # pairs of robots, over all frames
@@ -24,10 +24,10 @@ ORDER = "order |p|"
 ORDER_LIMITS = (-0.03, 1.03)
 
 
-def run_plots(fleet: Fleet, frames: Frames) -> Iterator[Plot]:
+def run_plots(fleet: Fleet, frames: Frames, predicted: dict[str, Any]) -> Iterator[Plot]:
     few = frames[evenly(len(frames), DRAWN_FRAMES)]
     drawn = f" The first {DRAWN_ROBOTS} robots are drawn." if fleet.size > DRAWN_ROBOTS else ""
-    yield _order(fleet, few, forecast(fleet).predicted.get("order"))
+    yield _order(fleet, few, predicted.get("order"))
     figure, axes = new_axes()
     draw_headings(axes, fleet, few)
     axes.set_xlabel("time (s)")
@@ -41,7 +41,7 @@ def run_plots(fleet: Fleet, frames: Frames) -> Iterator[Plot]:
         draw_paths(axes, fleet, few)
         yield Plot("paths", "Paths", f"Each robot is drawn where it ended.{drawn}", figure)
         yield from _approach(fleet, frames)
-    if theory := theory_figure(fleet, frames):
+    if theory := theory_figure(fleet, frames, predicted):
         yield Plot("theory", "Against theory", "The run, over what theory expects of it.", theory)
     if fleet.has_bodies or frames["held"].any():
         yield _interventions(fleet, frames)

@@ -11,7 +11,7 @@ from phasefleet.control.elementary import TAU
 from phasefleet.control.policies import galerkin, nash, rsap
 from phasefleet.fleet.fleet import Fleet
 from phasefleet.results import measures
-from phasefleet.results.forecast import Outlook, forecast, mean_field, play
+from phasefleet.results.forecast import Outlook, mean_field, play
 from phasefleet.results.trace import Frames
 from phasefleet.theory.game import UnsolvedError
 
@@ -22,9 +22,9 @@ DETUNINGS = 48
 RUN, THEORY = "C0", "black"
 
 
-def theory_figure(fleet: Fleet, frames: Frames) -> Figure | None:
+def theory_figure(fleet: Fleet, frames: Frames, predicted: dict[str, Any]) -> Figure | None:
     """The run drawn over what theory expects of it; None where theory has no curve to offer."""
-    outlook, predicted = Outlook(fleet), forecast(fleet).predicted
+    outlook = Outlook(fleet)
     frames = frames[:: len(frames) // DRAWN_FRAMES + 1]
     policy, late = outlook.stage.policy, frames[frames["time"] >= fleet.settings.duration / 2]
     figure = Figure(figsize=(12, 4), layout="constrained")

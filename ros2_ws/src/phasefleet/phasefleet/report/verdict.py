@@ -32,5 +32,10 @@ def meaning(summary: Mapping[str, Any]) -> str:
     return MEANINGS[summary["outcome"]] + shape
 
 
+def fell_short(summary: Mapping[str, Any]) -> bool:
+    """Whether the run had all its time and still missed its goal."""
+    return summary["outcome"] not in ("reached", "stopped")
+
+
 def fact_name(key: str) -> str:
     return key.replace("_", " ") + (f" ({FACTS[key]})" if FACTS.get(key) else "")

@@ -16,6 +16,7 @@ from phasefleet.report.page import shown
 from phasefleet.report.run_page import run_rows
 from phasefleet.report.run_plots import overlay_plots, run_plots
 from phasefleet.results.folder import PathLike, RunFolder, new_folder
+from phasefleet.results.forecast import forecast
 from phasefleet.results.trace import ROBOT_FIELDS, SHOWN_ROBOTS, Frames
 from phasefleet.study.cells import readable_rows
 from phasefleet.study.folder import SweepFolder
@@ -82,7 +83,8 @@ def _plots(folders: Folders, frames: Frames | None) -> Iterator[Plot]:
         return sweep_plots(folders.sweep, folders.runs)
     if frames is None:
         return overlay_plots(folders.runs)
-    return run_plots(folders.runs[0].fleet, frames)
+    fleet = folders.runs[0].fleet
+    return run_plots(fleet, frames, forecast(fleet).predicted)
 
 
 def _write_tables(
