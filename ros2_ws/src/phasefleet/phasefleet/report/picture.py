@@ -1,11 +1,13 @@
 """The picture that a run leaves: paths, headings and order over time."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
+from matplotlib.patheffects import withStroke
 
 from phasefleet.control.elementary import wrap
 from phasefleet.fleet.fleet import Fleet
@@ -16,6 +18,8 @@ from phasefleet.results.trace import Frames
 DRAWN_ROBOTS = 40
 DRAWN_FRAMES = 1500
 NAMED_ROBOTS = 10
+# A formation's robots all end on one another's paths.
+OVER_THE_PATHS: Any = {"zorder": 3, "path_effects": [withStroke(linewidth=3, foreground="white")]}
 
 
 def draw_picture(folder: RunFolder) -> Path:
@@ -47,10 +51,13 @@ def draw_paths(axes: Axes, fleet: Fleet, frames: Frames) -> None:
         axes.plot(x, y, color=colour, linewidth=1)
         if len(frames) and not np.isnan(x[-1]):
             radius, heading = fleet.roster[robot].make.radius, frames["heading"][-1, robot]
-            axes.add_artist(Circle((x[-1], y[-1]), radius, color=colour, alpha=0.35))
-            axes.plot(x[-1], y[-1], color=colour, marker=_arrowhead(heading), markersize=14)
+            place = x[-1], y[-1]
+            axes.add_artist(Circle(place, radius, color=colour, alpha=0.35))
+            axes.plot(*place, color=colour, marker=_arrowhead(heading), markersize=16, **OVER_THE_PATHS)
             if fleet.size <= NAMED_ROBOTS:
-                axes.annotate(name, (x[-1], y[-1]), xytext=(9, 9), textcoords="offset points", color=colour)
+                axes.annotate(
+                    name, place, xytext=(9, 9), textcoords="offset points", color=colour, **OVER_THE_PATHS
+                )
     draw_floor(axes, fleet)
     axes.set_aspect("equal", adjustable="datalim")
 
