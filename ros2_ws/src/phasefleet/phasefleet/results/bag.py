@@ -2,7 +2,9 @@
 
 import struct
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from mcap.exceptions import McapError
 from mcap.records import Channel, Message, Schema
@@ -11,6 +13,7 @@ from mcap.writer import Writer
 from ruamel.yaml import YAML
 from zstandard import ZstdError
 
+from phasefleet.results.drafts import drafted
 from phasefleet.results.locks import try_lock
 
 DATA = "bag_0.mcap"
@@ -49,14 +52,17 @@ class BagWriter:
         self._writer.flush()
 
     def close(self) -> None:
+        self.finish_data()
+        self.write_metadata()
+
+    def finish_data(self) -> None:
         self._writer.finish()
         self._file.close()
-        if self._file.name != str(self._folder / DATA):
-            Path(self._file.name).replace(self._folder / DATA)
-        # Last, so that its presence says that the bag is whole.
-        draft = self._folder / f".{METADATA}.draft"
-        YAML(typ="safe", pure=True).dump({"rosbag2_bagfile_information": self._information()}, draft)
-        draft.replace(self._folder / METADATA)
+
+    def write_metadata(self) -> None:
+        """Last, so that its presence says that the bag is whole."""
+        with drafted(self._folder / METADATA) as draft:
+            YAML(typ="safe", pure=True).dump({"rosbag2_bagfile_information": self._information()}, draft)
 
     def _information(self) -> dict[str, object]:
         def span() -> dict[str, object]:
@@ -90,21 +96,25 @@ def repair_bag(folder: Path) -> None:
     """Give a bag that was never closed its index and metadata, by copying every whole record."""
     if not (folder / DATA).exists() or (folder / METADATA).exists():
         return
-    schemas: dict[int, Schema] = {}
-    channels: dict[int, int] = {}
     with (folder / DATA).open("rb") as file:
         if not try_lock(file):
             return
-        copy = BagWriter(folder, f".{DATA}.draft")
-        try:
-            for record in StreamReader(file).records:
-                if isinstance(record, Schema):
-                    schemas[record.id] = record
-                elif isinstance(record, Channel) and record.id not in channels:
-                    schema = schemas[record.schema_id]
-                    channels[record.id] = copy.add_topic(record.topic, schema.name, schema.data)
-                elif isinstance(record, Message):
-                    copy.write(channels[record.channel_id], record.log_time, record.data)
-        except (McapError, struct.error, ZstdError):
-            pass  # the end of what reached the disk
-    copy.close()
+        with drafted(folder / DATA) as draft:
+            copy = BagWriter(folder, draft.name)
+            _copy_records(file, copy)
+            copy.finish_data()
+        copy.write_metadata()
+
+
+def _copy_records(file: IO[bytes], copy: BagWriter) -> None:
+    schemas: dict[int, Schema] = {}
+    channels: dict[int, int] = {}
+    with suppress(McapError, struct.error, ZstdError):  # the end of what reached the disk
+        for record in StreamReader(file).records:
+            if isinstance(record, Schema):
+                schemas[record.id] = record
+            elif isinstance(record, Channel) and record.id not in channels:
+                schema = schemas[record.schema_id]
+                channels[record.id] = copy.add_topic(record.topic, schema.name, schema.data)
+            elif isinstance(record, Message):
+                copy.write(channels[record.channel_id], record.log_time, record.data)

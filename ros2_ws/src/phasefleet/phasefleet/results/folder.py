@@ -17,6 +17,7 @@ from phasefleet.fleet.fleet import Fleet
 from phasefleet.fleet.load import load
 from phasefleet.fleet.saving import FLEET_FILE, save_fleet
 from phasefleet.fleet.starts import own_start
+from phasefleet.results.drafts import drafted
 from phasefleet.results.summary import FORMAT, summary, traced_results
 from phasefleet.results.trace import Frames, frame_type, is_being_written, read_trace
 
@@ -56,10 +57,8 @@ def new_folder(out: PathLike | None, fleet: Fleet | str) -> Path:
 
 
 def write_json(path: Path, content: object) -> None:
-    """Whole or not at all."""
-    draft = path.with_name(f".{path.name}.draft")
-    draft.write_text(json.dumps(content, indent=1, allow_nan=False) + "\n", encoding="utf-8")
-    draft.replace(path)
+    with drafted(path) as draft:
+        draft.write_text(json.dumps(content, indent=1, allow_nan=False) + "\n", encoding="utf-8")
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from phasefleet.control.policy import STATE_SIZE
 from phasefleet.errors import InputError
+from phasefleet.results.drafts import drafted
 from phasefleet.results.locks import try_lock
 
 # Larger fleets keep only their first robots in the trace and the summary.
@@ -39,13 +40,11 @@ class TraceWriter:
     """Frames go to the system before the header counts them, so the file is whole whenever it is read."""
 
     def __init__(self, path: Path, robots: int) -> None:
-        draft = path.with_name(f".{path.name}.draft")
-        self._file = draft.open("wb")
-        try_lock(self._file)
-        self._type = frame_type(robots)
-        self._count = 0
-        self.append(np.zeros(0, self._type))
-        draft.replace(path)
+        self._type, self._count = frame_type(robots), 0
+        with drafted(path) as draft:
+            self._file = draft.open("wb")
+            try_lock(self._file)
+            self.append(np.zeros(0, self._type))
 
     def append(self, frames: Frames) -> None:
         self._file.seek(0, io.SEEK_END)

@@ -20,6 +20,7 @@ from phasefleet.fleet.fleet import Fleet
 from phasefleet.fleet.load import load
 from phasefleet.fleet.saving import FLEET_FILE, GRAPH_FILE, fingerprint, save_fleet
 from phasefleet.graph.graph import Graph
+from phasefleet.results.drafts import drafted
 from phasefleet.results.folder import SUMMARY, PathLike, new_folder, read_json, write_json
 from phasefleet.results.locks import try_lock
 from phasefleet.results.summary import FORMAT
@@ -85,10 +86,8 @@ class SweepFolder:
         return known[0], known[1:]
 
     def save_part(self, batch: Batch, part: Part) -> None:
-        draft = self._part(batch).with_suffix(".draft")
-        with draft.open("wb") as file:
+        with drafted(self._part(batch)) as draft, draft.open("wb") as file:
             np.savez(file, rows=part.rows, times=part.times, curves=part.curves)
-        draft.replace(self._part(batch))
 
     def part(self, batch: Batch) -> Part | None:
         """None if it is absent, or fails its checksum, as after a power cut."""
