@@ -24,6 +24,9 @@ MISTAKES = [
     ("duration: .inf", 2, "duration", "finite"),
     ("duration: 60s", 2, "duration", "no unit"),
     ("noise: 0,5", 2, "noise", "comma"),
+    ("defaults: {speed: 0,25}", 2, "defaults.25", "a decimal point, not a comma"),
+    ("omega0: \u22121", 2, "omega0", "type a plain -"),
+    ("\u200bseed: 1", 2, "\u200bseed", "invisible character"),
     ("duration: '60'", 2, "duration", "remove the quotes"),
     ("omega0: !degrees 90", 2, "omega0", "plain value"),
     ("network: {loss: 30}", 2, "network.loss", "limit of 1"),
@@ -79,6 +82,7 @@ UNREADABLE = {
     "empty": ("", "line 1: the file holds no settings"),
     "tab": ("robots: 3\n\tseed: 1", "line 2.*indent with spaces"),
     "markdown": ("```yaml\nrobots: 3\n```", "line 1.*remove the ```"),
+    "title": ("# lab 2\n\nMy fleet\n\nrobots: 3", "line 3: 'My fleet' is not `key: value`.*put # before it"),
     "no space": ("robots: 3\nseed:1\n", "space after the colon"),
     "two documents": ("robots: 3\n---\nrobots: 4", "one fleet in a file"),
     "control character": ("robots: 3\nseed: \0", "line 2.*UTF-8"),
@@ -98,6 +102,13 @@ UNREADABLE = {
 def test_unreadable_text_is_refused_with_its_cause(write, text, cause):
     with pytest.raises(InputError, match=cause):
         phasefleet.load(write(text))
+
+
+@pytest.mark.parametrize("saved", ["Links.CSV", "links.csv.txt"])
+def test_a_file_that_windows_would_have_found_is_named(write, tmp_path, saved):
+    (tmp_path / saved).write_text("a,b\n")
+    with pytest.raises(InputError, match=f"No such file.*did you mean '{saved}'"):
+        phasefleet.load(write("graph: {file: links.csv}"))
 
 
 def test_check_finds_a_mistake_in_a_varied_key(write):

@@ -1,9 +1,14 @@
 """The two ways a command can go wrong, which decide its exit status."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from difflib import get_close_matches
+from itertools import islice
+from pathlib import Path
 
 Key = tuple[str | int, ...]
+
+NAMES_COMPARED = 2000
 
 
 class InputError(ValueError):
@@ -29,3 +34,16 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if close := get_close_matches(word, choices, n=1):
         return f"did you mean '{close[0]}'?"
     return f"choose from {', '.join(choices[:24])}{', …' if len(choices) > 24 else ''}"
+
+
+def unreadable(path: Path, error: Exception) -> InputError:
+    """A missing file gets its nearest neighbour named, since Windows ignores letter case and hides `.txt`."""
+    names = {}
+    if isinstance(error, FileNotFoundError):
+        with suppress(OSError):
+            names = {
+                entry.name.lower(): entry.name for entry in islice(path.parent.iterdir(), NAMES_COMPARED)
+            }
+    close = [names[name] for name in get_close_matches(path.name.lower(), names, n=1, cutoff=0.7)]
+    mend = f"; did you mean '{close[0]}'?" if close and close != [path.name] else ""
+    return InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}{mend}")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from phasefleet import limits
-from phasefleet.errors import InputError, Key, SettingError
+from phasefleet.errors import InputError, Key, SettingError, unreadable
 from phasefleet.fleet.reader import Reader, place_key
 
 
@@ -56,7 +56,7 @@ def read_bounded(path: Path, mend: str) -> bytes:
         with path.open("rb") as file:
             content = file.read(limits.FLEET_FILE_BYTES + 1)
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+        raise unreadable(path, error) from None
     if len(content) > limits.FLEET_FILE_BYTES:
         raise InputError(f"{path} is past the limit of {limits.FLEET_FILE_BYTES:,} bytes; {mend}")
     return content

@@ -69,6 +69,8 @@ def _shown(given: Any) -> str:
 def _mend_for_number(text: str) -> str:
     if re.fullmatch(r"[-+]?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?", text):
         return "remove the quotes"
+    if text.startswith(("\N{MINUS SIGN}", "\N{EN DASH}", "\N{EM DASH}")):
+        return "its dash is a word processor's; type a plain -"
     return "write it like 12 or -0.5, with no unit, comma or formula"
 
 
@@ -77,6 +79,10 @@ def _mend_for_key(word: str, known: list[str], section: Key) -> str:
         return f"did you mean '{SYNONYMS[word]}'?"
     if ":" in word:
         return "put a space after the colon"
+    if word.isdigit():
+        return "if it is the rest of a number, write a decimal point, not a comma"
+    if not word.isprintable():
+        return "it holds an invisible character; type it again"
     homes = [home for home in HOMES if word in home.model.model_fields]
     if not homes:
         return suggest(word, known)

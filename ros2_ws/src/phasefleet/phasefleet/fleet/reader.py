@@ -1,6 +1,7 @@
 """YAML 1.2 text as plain data, within the limits, with the line of every key."""
 
 import re
+import reprlib
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,8 @@ from phasefleet.settings import plain
 
 MERGE = "tag:yaml.org,2002:merge"
 KNOWN_TAGS = re.compile(r"tag:yaml.org,2002:(str|int|float|bool|null|timestamp|value|merge)")
+
+TITLE = re.compile(r"\s*+(?:--- *\n\s*+)?+([^:\n{\[%][^:\n]*)\n")
 
 # YAML 1.2's core schema, with 1_000 too. The library's own misses .5e1, and a directive can make `no` false.
 SCALARS: dict[str, Callable[[str], Any]] = {
@@ -77,6 +80,13 @@ class Reader:
         try:
             return YAML(typ="safe", pure=True).compose(text)
         except MarkedYAMLError as error:
+            # The parser takes a title for the start of a text, and complains only at the first key below it.
+            if "mapping values" in str(error.problem) and (title := TITLE.match(text)):
+                line = text.count("\n", 0, title.start(1)) + 1
+                raise InputError(
+                    f"{self.source}, line {line}: {reprlib.repr(title[1].strip())} is not `key: value`; "
+                    "if it is a title, put # before it"
+                ) from None
             opened = f" ({error.context}, line {error.context_mark.line + 1})" if error.context_mark else ""
             mend = next(
                 (mend for sign, mend in MENDS.items() if sign in str(error.problem)),

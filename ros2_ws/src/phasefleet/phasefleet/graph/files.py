@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from phasefleet import limits
-from phasefleet.errors import InputError
+from phasefleet.errors import InputError, unreadable
 from phasefleet.graph.listing import FormatError, GraphFile, Listing, assemble
 from phasefleet.graph.readers import matrices, records, saved
 from phasefleet.graph.readers.saved import write_graph
@@ -48,7 +48,7 @@ def read_graph(path: Path, directed: bool | None = None, weights: bool = True) -
     except FormatError as error:
         raise InputError(f"{path}{f', line {error.line}' if error.line else ''}: {error}") from None
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+        raise unreadable(path, error) from None
 
 
 def from_python(source: Any, directed: bool | None = None, weights: bool = True) -> GraphFile:

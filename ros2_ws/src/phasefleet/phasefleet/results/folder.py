@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from phasefleet.errors import InputError
+from phasefleet.errors import InputError, unreadable
 from phasefleet.fleet.fleet import Fleet
 from phasefleet.fleet.load import load
 from phasefleet.fleet.saving import FLEET_FILE, save_fleet
@@ -66,7 +66,7 @@ def read_json(path: Path) -> dict[str, Any]:
     try:
         content: dict[str, Any] = json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
-        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+        raise unreadable(path, error) from None
     if not (isinstance(content, dict) and isinstance(content.get("format", FORMAT), int)):
         raise InputError(f"cannot read {path}: it is not a result of phasefleet")
     if content.get("format", FORMAT) > FORMAT:

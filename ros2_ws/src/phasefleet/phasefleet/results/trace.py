@@ -9,7 +9,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from phasefleet.control.policy import STATE_SIZE
-from phasefleet.errors import InputError
+from phasefleet.errors import unreadable
 from phasefleet.results.drafts import drafted
 from phasefleet.results.locks import try_lock
 
@@ -76,7 +76,7 @@ def read_trace(path: Path) -> Frames:
             count = (path.stat().st_size - file.tell()) // dtype.itemsize
             frames: Frames = np.memmap(file, dtype, "r", file.tell(), count) if count else np.zeros(0, dtype)
     except (OSError, ValueError) as error:
-        raise InputError(f"cannot read the trace {path}: {getattr(error, 'strerror', error)}") from None
+        raise unreadable(path, error) from None
     # A power cut can leave zeros where frames never reached the disk.
     while len(frames) and not any(frames[-1:].tobytes()):
         frames = frames[:-1]

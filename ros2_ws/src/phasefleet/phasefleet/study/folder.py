@@ -15,7 +15,7 @@ import numpy as np
 
 from phasefleet import __version__
 from phasefleet.arrays import Floats, Numbers
-from phasefleet.errors import InputError
+from phasefleet.errors import InputError, unreadable
 from phasefleet.fleet.fleet import Fleet
 from phasefleet.fleet.load import load
 from phasefleet.fleet.saving import FLEET_FILE, GRAPH_FILE, fingerprint, save_fleet
@@ -69,7 +69,7 @@ class SweepFolder:
         try:
             return pq.ParquetFile(self.path / TABLE).read()
         except (OSError, ValueError) as error:
-            raise InputError(f"cannot read {self.path / TABLE}: {error}") from None
+            raise unreadable(self.path / TABLE, error) from None
 
     def column(self, name: str, cell: int) -> Numbers:
         """NaN stands for null."""
@@ -81,7 +81,7 @@ class SweepFolder:
         try:
             rows = np.load(self.path / BANDS, mmap_mode="r")[cell]
         except (OSError, ValueError, EOFError) as error:
-            raise InputError(f"cannot read {self.path / BANDS}: {error}") from None
+            raise unreadable(self.path / BANDS, error) from None
         known = rows[:, ~np.isnan(rows[0])]
         return known[0], known[1:]
 
