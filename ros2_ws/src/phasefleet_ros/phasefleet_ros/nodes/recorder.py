@@ -18,7 +18,7 @@ from std_msgs.msg import Float64MultiArray, String
 from phasefleet.errors import RunError
 from phasefleet.fleet.saving import fingerprint
 from phasefleet.results import measures
-from phasefleet.results.bag import BagWriter
+from phasefleet.results.bag import LiveBag
 from phasefleet.results.folder import BAG, EVENTS, MANIFEST, TRACE, RunFolder, new_folder
 from phasefleet.results.trace import ROBOT_FIELDS, TraceWriter, frame_type, read_trace
 from phasefleet_ros.logic import cdr
@@ -38,7 +38,7 @@ class Recorder:
         self._runtime, self._folder, self._fleet = runtime, folder, runtime.fleet
         self._own = (float(fingerprint(self._fleet)), float(runtime.session))
         self._trace = TraceWriter(folder.path / TRACE, self._fleet.size)
-        self._bag = BagWriter(folder.path / BAG) if self._fleet.settings.record else None
+        self._bag = LiveBag(folder.path / BAG) if self._fleet.settings.record else None
         topics = runtime.topics
         self._frames = self._listen(topics.fleet("frame"), Float64MultiArray, FRAMES_KEPT, kept=True)
         self._events = self._listen(topics.fleet("events"), String, EVENTS_KEPT, kept=True)
