@@ -22,6 +22,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from phasefleet.errors import RunError
 from phasefleet_ros import network
+from phasefleet_ros.nodes.fast_dds import end_discovery
 
 COMMAND = [sys.executable, "-m", "phasefleet_cli"]
 # What a busy machine may add to a deadline. The logic tests hold the deadlines exactly.
@@ -159,7 +160,7 @@ def _command_of(process):
 
 
 class Client:
-    """A node written the way the tutorials write one, which shares no code with the product's."""
+    """A node written the way the tutorials write one, which shares only its way of closing with the product's."""
 
     def __init__(self, namespace=None):
         self._context = rclpy.Context()
@@ -197,6 +198,7 @@ class Client:
         self._closing = True
         self._thread.join()
         self._executor.shutdown()
+        end_discovery(self.node)
         self.node.destroy_node()
         self._context.shutdown()
 

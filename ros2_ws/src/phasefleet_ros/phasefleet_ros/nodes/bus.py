@@ -1,6 +1,6 @@
 """rclpy without its executor on the data path: a node's own loop takes the newest sample when it wants one.
 
-This is the one place that uses rclpy's semi-private `handle` and wait set.
+It keeps rclpy's semi-private `handle` and wait set out of the nodes.
 """
 
 import threading
@@ -20,6 +20,7 @@ from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Float64MultiArray, Header
 
 from phasefleet_ros.logic import cdr
+from phasefleet_ros.nodes.fast_dds import end_discovery
 
 LAST_WORDS = 0.3  # s to wait for a final message to be acknowledged
 
@@ -168,6 +169,7 @@ class Bus:
             self._alarm.trigger()
             self._thread.join()
         self._executor.shutdown()
+        end_discovery(self.node)
         for node in self._nodes:
             node.destroy_node()
         self.context.shutdown()
