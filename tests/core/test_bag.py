@@ -1,6 +1,7 @@
 """The bag, as the independent `rosbags` library reads it. A copy of a live folder stands for a crash."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -82,3 +83,9 @@ def test_flushing_often_adds_nothing_to_the_index_that_is_kept_in_memory(tmp_pat
     with (tmp_path / DATA).open("rb") as file:
         assert len(make_reader(file).get_summary().chunk_indexes) <= 2
     assert len(read(tmp_path)) == 500
+
+
+def test_a_crashed_bag_of_format_1_opens_whole(tmp_path):
+    crashed = shutil.copytree(Path(__file__).parents[1] / "fixtures/format-1/crashed-bag", tmp_path / "bag")
+    repair_bag(crashed)
+    assert read(crashed) == [message(number, 8) for number in range(6)]

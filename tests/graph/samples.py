@@ -144,7 +144,7 @@ BAD = [
     ("g.txt", "# nothing\n# here\n", 2, "no edges"),
     ("g.csv", "source,target\n", 1, "no edges"),
     ("g.txt", "1 2\n2 3\n3", 3, "cut short"),
-    ("g.csv", '"a,b"\n"b,c"\n', 1, "one quoted cell"),
+    ("g.csv", '"a,b"\n"b,c"\n', 1, "one cell, so remove any quotes"),
     ("g.txt", "1 2\n2\n3 4\n4 5\n", 2, "two nodes"),
     ("g.txt", "a b 1\nb c 2\nc d", 3, "expected 3 columns"),
     ("g.txt", "a b\nb c d\nc d\n", 2, "expected 2 columns"),

@@ -55,7 +55,9 @@ def _check_rows(body: Table, columns: Columns, named: int) -> None:
         index = int(blank.argmax())
         mend = "is the file cut short?" if index == len(body) - 1 else "write a lone node twice, as `a a`"
         if re.search("[,;\t]", body[index : index + 1].block([columns.speaker])[0].as_py() or ""):
-            mend = "the whole line is one quoted cell, so split it into columns and save it again"
+            mend = (
+                "the whole line is one cell, so remove any quotes around it and use one separator throughout"
+            )
         raise body.error(index, f"an edge needs two nodes, got {body.text(index)}; {mend}")
     # A named column may be blank, but its separator must be there, or cells have shifted or been cut off.
     width = named or body.usual_width
