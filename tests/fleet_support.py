@@ -123,9 +123,6 @@ class Run:
             subprocess.Popen(command, env=environment, **quiet)
         )
 
-    def hung_restarts(self):
-        return [child.args[3] for child in self._restarted if child.poll() == -signal.SIGALRM]
-
     def finish(self, status=0, seconds=120):
         self.processes()
         output = self.process.communicate(timeout=seconds)[0]

@@ -1,5 +1,10 @@
-"""Closing must not meet a discovery callback, on which Fast DDS can spin for ever."""
+"""Fast DDS can hang as it closes, and that must hold no process up."""
 
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
 from std_msgs.msg import String
 
 from fleet_support import until
@@ -8,13 +13,29 @@ from phasefleet_ros.nodes.fast_dds import end_discovery
 
 
 def test_no_discovery_callback_runs_once_a_bus_begins_to_close(client):
-    with Bus("closing", parameters=False) as closing, Bus("staying", parameters=False) as staying:
-        inbox = closing.subscribe("/late", String)
+    with closing(Bus("leaver")) as leaver, closing(Bus("staying")) as staying:
+        inbox = leaver.subscribe("/late", String)
         client.node.create_publisher(String, "/early", 1)
-        until(lambda: closing.node.count_publishers("/early"))
-        end_discovery(closing.node)
+        until(lambda: leaver.node.count_publishers("/early"))
+        end_discovery(leaver.node)
         late = client.node.create_publisher(String, "/late", 1)
         # A message shows that DDS itself has met the publisher. Only the callback would have told ROS.
         until(lambda: late.publish(String()) or inbox.take())
         until(lambda: staying.node.count_publishers("/late"))
-        assert closing.node.count_publishers("/late") == 0
+        assert leaver.node.count_publishers("/late") == 0
+
+
+HANGS = """
+import ctypes, sys
+from phasefleet_ros.leaving import close_last, leaving
+with leaving():
+    close_last(ctypes.PyDLL(None).pause)  # keeps Python's lock, as rclpy does
+    print("the summary")
+    sys.exit(int(sys.argv[1]))
+"""
+
+
+@pytest.mark.parametrize("status", [0, 130])
+def test_a_process_that_hangs_as_it_closes_ends_with_its_output_and_status(status):
+    ended = subprocess.run([sys.executable, "-c", HANGS, str(status)], capture_output=True, timeout=60)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (status, b"the summary\n", b"")

@@ -151,10 +151,8 @@ def test_the_terminal_shows_the_fleet_and_its_keys_stop_resume_and_end_it(start,
 
 
 @pytest.mark.heavy
-def test_forty_agents_in_a_process_each_all_hear_their_neighbours(start, client):
+def test_forty_agents_in_a_process_each_all_hear_their_neighbours(start):
     run = start({"robots": 40, "graph": "ring", "duration": 600, "omega0": 0.5}, *ROS)
-    run.wait_for("the fleet runs", seconds=150)
-    diagnostics = client.listen("/diagnostics", DiagnosticArray)
 
     def all_hear_two():
         pairs = [
@@ -162,7 +160,11 @@ def test_forty_agents_in_a_process_each_all_hear_their_neighbours(start, client)
         ]
         return [pair.value for pair in pairs if pair.key == "neighbours heard"] == ["2"] * 40
 
-    until(all_hear_two, what=lambda: run.log)
+    # It closes before the fleet does, since so many leaving at once can deadlock Fast DDS in this process.
+    with closing(Client()) as client:
+        run.wait_for("the fleet runs", seconds=150)
+        diagnostics = client.listen("/diagnostics", DiagnosticArray)
+        until(all_hear_two, what=lambda: run.log)
     assert len(run.nodes("agent")) == 40
     run.interrupt()
     assert not run.processes()

@@ -1,6 +1,7 @@
 """The hand-packed messages, against rclpy's own serialiser."""
 
 import math
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -85,7 +86,7 @@ def test_any_bytes_give_finite_numbers_or_nothing(data):
 def test_tf_frames_follow_rep_105_with_one_prefix_and_no_leading_slash(domain):
     fleet = load({"robots": {"own": {"type": "ros"}, "serial": {"type": "epuck"}}})
     entries = [Entry(name, kept=Kept(1.0, 2.0, 0.5, 3.0, 4.0, -0.5)) for name in fleet.roster.names]
-    with Bus("frames", parameters=False) as bus:
+    with closing(Bus("frames", parameters=False)) as bus:
         runtime = SimpleNamespace(bus=bus, fleet=fleet, backend="real", topics=Topics("/lab"))
         made = list(transforms(runtime, entries))
     links = {link.child_frame_id: (link.header.frame_id, link.transform.translation.x) for link in made}

@@ -118,7 +118,6 @@ def test_soak(start, client):
         "megabytes a fifth in, and at the end:",
         {role: (round(early[role]), round(late[role])) for role in late},
     )
-    assert not run.hung_restarts()
     assert summary["min_gap"] > 0
     # Rest is judged 0.1 s late, and includes the coast after the motors are cut.
     assert max(map(max, stops.values())) < 0.8 + SLACK

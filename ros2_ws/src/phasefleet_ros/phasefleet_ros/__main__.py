@@ -10,11 +10,11 @@ from pathlib import Path
 
 from phasefleet.errors import InputError, RunError, suggest
 from phasefleet_ros import network
+from phasefleet_ros.leaving import leave, leaving
 
 NODES = ("agent", "simulator", "supervisor", "recorder", "driver", "watchdog", "emulators")
 
 PR_SET_PDEATHSIG = 1
-CLOSING_SECONDS = 8
 
 
 def run_node(name: str, arguments: list[str]) -> None:
@@ -41,16 +41,13 @@ def run_node(name: str, arguments: list[str]) -> None:
             runtime = Runtime(bus, lambda: bool(signals))
             if (runtime.backend == "real") == is_open:
                 gc.freeze()  # so that no collection walks the imports in the middle of a tick
-                try:
-                    main(runtime)
-                finally:
-                    # The work is done, and nothing else would end a node started by hand that hung as it closed.
-                    signal.alarm(CLOSING_SECONDS)
+                main(runtime)
                 return
     except ParameterException as error:
         raise InputError(str(error.args[0])) from None
     # Only a node can read the backend, and by then DDS has chosen its network for the life of the process.
     environment = network.confined(given) if is_open else given | {network.OPEN: "1"}
+    leave(1)
     os.execve(sys.executable, sys.orig_argv, environment)
 
 
@@ -63,6 +60,7 @@ def _end_with_parent() -> None:
         sys.exit(0)
 
 
+@leaving()
 def main() -> None:
     """The node's name is the first argument, or that of the script which `ros2 run` started."""
     words = [Path(sys.argv[0]).name, *sys.argv[1:], ""]

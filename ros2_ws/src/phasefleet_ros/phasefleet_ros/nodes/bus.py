@@ -19,6 +19,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Float64MultiArray, Header
 
+from phasefleet_ros.leaving import close_last
 from phasefleet_ros.logic import cdr
 from phasefleet_ros.nodes.fast_dds import end_discovery
 
@@ -168,6 +169,9 @@ class Bus:
         if self._thread:
             self._alarm.trigger()
             self._thread.join()
+        close_last(self.close)
+
+    def close(self) -> None:
         self._executor.shutdown()
         end_discovery(self.node)
         for node in self._nodes:

@@ -11,7 +11,7 @@ from ctypes import CDLL, CFUNCTYPE, c_int64, c_void_p
 from rclpy.node import Node
 from rclpy.utilities import get_rmw_implementation_identifier
 
-PATIENCE = 5  # s
+PATIENCE = 2  # s
 
 # Public C++ functions, by their linker names.
 GET_PARTICIPANT = "_ZN16rmw_fastrtps_cpp22get_domain_participantEP10rmw_node_s"
