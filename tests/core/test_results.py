@@ -118,7 +118,7 @@ def test_damaged_events_are_left_out(crashed):
         ("run.json", "[]", "not a result"),
         ("run.json", "{}", "not the folder of a run"),
         ("summary.json", '{"form', "cannot read"),
-        ("trace.npy", "", "cannot read"),
+        ("trace.npy", "", r"cannot read .*trace\.npy"),
         ("fleet.yaml", "robots: 4", "not of the robots in fleet.yaml"),
     ],
 )
